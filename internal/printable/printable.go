@@ -1,0 +1,35 @@
+// Package printable makes other people's text safe to show on a terminal.
+package printable
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text spells out, as Go escapes, each character that could move the cursor or
+// reorder what is shown. Line breaks and tabs stay.
+func Text(s string) string {
+	return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t")
+}
+
+// Line is [Text] for a value that must stay on one line.
+func Line(s string) string { return escape(s, "") }
+
+func escape(s, keep string) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	for _, r := range s {
+		if r >= ' ' && r < utf8.RuneSelf-1 || !steers(r) || strings.ContainsRune(keep, r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+func steers(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
