@@ -1,0 +1,13 @@
+// Package mailtext turns mail into compact text for a language model.
+//
+// [Body] gives the text of one message, also when it came as HTML. [Thread]
+// gives a transcript of a conversation without the history that each reply
+// drags along.
+//
+// Markers such as "On Monday, Ann wrote:" never decide alone what is cut. A
+// quote is dropped only when an earlier message of the thread says the same,
+// and a notice takes its place.
+//
+// The text is still what strangers wrote. A transcript keeps it apart from its
+// own headers and notices, but cannot make its instructions safe to follow.
+package mailtext

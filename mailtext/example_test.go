@@ -1,0 +1,54 @@
+package mailtext_test
+
+import (
+	"fmt"
+	"time"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/mailtext"
+)
+
+func ExampleBody() {
+	fmt.Println(mailtext.Body(&gmailmcp.Message{
+		PlaintextBody: "See the HTML.",
+		HTMLBody: `<style>td { color: teal }</style><h1>Your order has shipped</h1>
+			<table><tr><td>Green tea</td><td>12 €</td></tr></table>
+			<a href="https://shop.example/7731">Track it</a>`,
+	}))
+	// Output:
+	// Your order has shipped
+	//
+	// Green tea | 12 €
+	// Track it <https://shop.example/7731>
+}
+
+func ExampleThread() {
+	thread := &gmailmcp.Thread{Messages: []*gmailmcp.Message{{
+		Sender:        "ann@example.com",
+		ToRecipients:  []string{"bo@example.com"},
+		Date:          time.Date(2026, 11, 2, 9, 30, 0, 0, time.UTC),
+		Subject:       "Venue",
+		Attachments:   []gmailmcp.AttachmentMetadata{{Filename: "hall.pdf", MIMEType: "application/pdf"}},
+		PlaintextBody: "The hall costs 400 a day. Shall I book it?",
+	}, {
+		Sender:       "bo@example.com",
+		ToRecipients: []string{"ann@example.com"},
+		Date:         time.Date(2026, 11, 2, 9, 45, 0, 0, time.UTC),
+		Subject:      "Re: Venue",
+		HTMLBody:     "<p>Yes.</p>Ann schrieb:<blockquote>The hall costs 400 a day.<br>Shall I book it?</blockquote>",
+	}}}
+	fmt.Print(mailtext.Thread(thread, mailtext.Options{MaxBytes: 8000}))
+	// Output:
+	// Message 1, 2026-11-02 09:30 UTC, from ann@example.com
+	// To: bo@example.com
+	// Subject: "Venue"
+	// Attachment: "hall.pdf" application/pdf
+	// | The hall costs 400 a day. Shall I book it?
+	//
+	// Message 2, 2026-11-02 09:45 UTC, from bo@example.com
+	// Subject: "Re: Venue"
+	// | Yes.
+	// |
+	// | Ann schrieb:
+	// [quote of message 1]
+}

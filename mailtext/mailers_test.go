@@ -1,0 +1,151 @@
+package mailtext_test
+
+import (
+	"fmt"
+	"html"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/mailtext"
+)
+
+// A draft is a body in both its forms.
+type draft struct{ plain, html string }
+
+func compose(text string) draft {
+	return draft{text, "<div>" + strings.ReplaceAll(html.EscapeString(text), "\n", "<br>") + "</div>"}
+}
+
+// A mailer puts text above a quote of parent, as one mail program does.
+type mailer func(text string, parent draft) draft
+
+func gmail(text string, parent draft) draft {
+	const attribution = "On Mon, Nov 2, 2026 at 11:49 AM Ann Lee <ann@example.com> wrote:"
+	own := compose(text)
+	return draft{
+		wrap(text, 76) + "\n\n" + attribution + "\n\n" + quoted(wrap(parent.plain, 74)),
+		own.html + `<br><div class="gmail_quote">` + compose(attribution).html + "<blockquote>" + parent.html + "</blockquote></div>",
+	}
+}
+
+func outlook(text string, parent draft) draft {
+	const fields = "From: Ann Lee <ann@example.com>\nSent: Monday, November 2, 2026 11:49 AM\nTo: Bo Chen <bo@example.com>\nSubject: RE: Launch"
+	linked := strings.ReplaceAll(parent.plain, "<ann@example.com>", "<ann@example.com<mailto:ann@example.com>>")
+	return draft{
+		text + "\n\n________________________________\n" + fields + "\n\n" + linked,
+		compose(text).html + "<hr>" + compose(fields).html + "<div>&nbsp;</div><br>" + parent.html,
+	}
+}
+
+// quoted puts "> " before each line.
+func quoted(text string) string {
+	return "> " + strings.ReplaceAll(text, "\n", "\n> ")
+}
+
+// wrap breaks long lines at spaces. The rest of a line loses its ">" marks.
+func wrap(text string, width int) string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		for len(line) > width {
+			at := strings.LastIndexByte(line[:width], ' ')
+			if at <= 0 {
+				break
+			}
+			lines, line = append(lines, line[:at]), line[at+1:]
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// A style says how message i of a conversation is written and what of it arrives.
+type style struct {
+	name     string
+	mailers  []mailer
+	htmlOnly func(i int) bool
+}
+
+var styles = []style{
+	{"Gmail", []mailer{gmail}, func(int) bool { return false }},
+	{"Outlook", []mailer{outlook}, func(int) bool { return false }},
+	{"HTML", []mailer{gmail}, func(int) bool { return true }},
+	{"Mixed", []mailer{gmail, outlook, gmail}, func(i int) bool { return i%2 == 1 }},
+}
+
+// conversation makes n messages of some 50 words. Each quotes all before it,
+// but for every depth-th, which starts afresh.
+func conversation(s style, n, depth int) (t *gmailmcp.Thread, texts []string) {
+	words := strings.Fields("we the plan budget should review launch before after team send draft " +
+		"numbers Friday client and to is for can our next week with contract agree move")
+	random := rand.New(rand.NewPCG(1, 2))
+	people := []string{"ann@example.com", "bo@example.com"}
+	t = &gmailmcp.Thread{MessageCount: n}
+	var d draft
+	for i := range n {
+		text := "Hello,\n\n"
+		for range 4 {
+			for range 11 {
+				text += words[random.IntN(len(words))] + " "
+			}
+			text += fmt.Sprintf("item%d. ", random.IntN(1e6))
+		}
+		text += "\n\nBest wishes"
+		texts = append(texts, text)
+		if i%depth == 0 {
+			d = compose(text)
+		} else {
+			d = s.mailers[i%len(s.mailers)](text, d)
+		}
+		m := &gmailmcp.Message{
+			Sender: people[i%2], ToRecipients: []string{people[1-i%2]}, Subject: "Launch",
+			Date: time.Date(2026, 11, 2, 9+i, 0, 0, 0, time.UTC), PlaintextBody: d.plain,
+		}
+		if s.htmlOnly(i) {
+			m.PlaintextBody, m.HTMLBody = "", d.html
+		}
+		t.Messages = append(t.Messages, m)
+	}
+	return t, texts
+}
+
+// threadOf makes a thread of bodies. One that starts with "<" is HTML.
+func threadOf(bodies ...string) *gmailmcp.Thread {
+	t := &gmailmcp.Thread{MessageCount: len(bodies)}
+	for _, body := range bodies {
+		m := &gmailmcp.Message{PlaintextBody: body}
+		if strings.HasPrefix(body, "<") {
+			m = &gmailmcp.Message{HTMLBody: body}
+		}
+		t.Messages = append(t.Messages, m)
+	}
+	return t
+}
+
+func transcript(t *gmailmcp.Thread) string {
+	return mailtext.Thread(t, mailtext.Options{})
+}
+
+// newest returns what the transcript of bodies has below its last header.
+func newest(bodies ...string) string {
+	all := transcript(threadOf(bodies...))
+	_, text, _ := strings.Cut(all[strings.LastIndex(all, "\nMessage ")+1:], "\n")
+	return text
+}
+
+// verbatim returns text as a transcript shows it when nothing is dropped.
+func verbatim(text string) string { return newest(text) }
+
+func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }
+
+// mailOf returns the lines of mail in a transcript, without their gutter.
+func mailOf(transcript string) string {
+	var b strings.Builder
+	for line := range strings.Lines(transcript) {
+		if text, ok := strings.CutPrefix(line, "|"); ok {
+			b.WriteString(text)
+		}
+	}
+	return b.String()
+}
