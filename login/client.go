@@ -1,0 +1,58 @@
+package login
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+)
+
+const newClientPage = "https://console.cloud.google.com/auth/clients"
+
+// A client is a Desktop OAuth client, as its secret file describes it.
+type client struct {
+	ID       string `json:"client_id"`
+	Secret   string `json:"client_secret"`
+	AuthURL  string `json:"auth_uri"`
+	TokenURL string `json:"token_uri"`
+}
+
+func readClient(path string) (client, error) {
+	if path == "" {
+		return client{}, errors.New("login: Config.ClientSecretFile is not set")
+	}
+	type secretFile struct {
+		Installed client `json:"installed"`
+	}
+	f, err := readCredentials[secretFile](path, kindDesktopClient)
+	if err == nil {
+		err = f.Installed.check()
+	}
+	if err != nil {
+		return client{}, fmt.Errorf("login: client secret file %s: %w; sign-in needs the JSON of a Desktop OAuth client, from %s",
+			path, err, newClientPage)
+	}
+	return f.Installed, nil
+}
+
+func (c client) check() error {
+	switch {
+	case c.ID == "":
+		return errors.New("it has no client_id")
+	case !confidential(c.AuthURL):
+		return errors.New("its auth_uri is not an https address")
+	case !confidential(c.TokenURL):
+		return errors.New("its token_uri is not an https address")
+	}
+	return nil
+}
+
+// confidential reports whether what is sent to address stays out of others' sight.
+func confidential(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	return u.Scheme == "https" || u.Scheme == "http" && loopback
+}

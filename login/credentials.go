@@ -1,0 +1,86 @@
+package login
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A kind is one of the JSON files that people mistake for each other, worded to
+// follow "it is".
+type kind string
+
+const (
+	kindDesktopClient  kind = "the secret of a Desktop OAuth client"
+	kindWebClient      kind = "the secret of a Web application OAuth client"
+	kindServiceAccount kind = "a service-account key"
+	kindGcloud         kind = "a gcloud credentials file"
+	kindToken          kind = "a token file"
+	kindNewerToken     kind = "a token file in the format of a newer release"
+	kindForeignToken   kind = "another library's token file"
+	kindUnknown        kind = "JSON of some other kind"
+)
+
+// marks are the fields that tell the kinds apart.
+type marks struct {
+	Installed    *struct{} `json:"installed"`
+	Web          *struct{} `json:"web"`
+	Type         string    `json:"type"`
+	Version      int       `json:"version"`
+	RefreshToken string    `json:"refresh_token"`
+}
+
+func (m marks) kind() kind {
+	switch {
+	case m.Installed != nil:
+		return kindDesktopClient
+	case m.Web != nil:
+		return kindWebClient
+	case m.Type == "service_account":
+		return kindServiceAccount
+	case m.Type == "authorized_user":
+		return kindGcloud
+	case m.Version == formatVersion:
+		return kindToken
+	case m.Version > formatVersion:
+		return kindNewerToken
+	case m.RefreshToken != "":
+		return kindForeignToken
+	}
+	return kindUnknown
+}
+
+// readCredentials decodes the file at path, which must be of the wanted kind.
+// Its errors quote no secret.
+func readCredentials[T any](path string, want kind) (v T, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return v, err
+	}
+	// Windows editors and PowerShell add a byte-order mark or save UTF-16.
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return v, damaged(err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return v, errors.New("it is empty")
+	}
+	var m marks
+	if err := json.Unmarshal(data, &m); err != nil {
+		return v, damaged(err)
+	}
+	if got := m.kind(); got != want {
+		return v, fmt.Errorf("it is %s", got)
+	}
+	if err := json.Unmarshal(data, &v); err != nil {
+		return v, damaged(err)
+	}
+	return v, nil
+}
+
+func damaged(err error) error { return fmt.Errorf("it is damaged or not JSON (%w)", err) }
