@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// A Stage is how far a failed exchange got.
+type Stage int
+
+// The stages of a failure.
+const (
+	NotSent      Stage = iota + 1 // the server provably never had the request
+	Interrupted                   // no whole reply came back
+	Malformed                     // the reply makes no sense
+	TooLarge                      // the reply is over the limit
+	Unanswerable                  // the call did not run, and its question cannot be put to anyone
+	Failed                        // the reply is an error
+)
+
+// An Error is a failed exchange.
+type Error struct {
+	Stage   Stage
+	Message string
+	Cause   error
+
+	Status int // of the HTTP reply, if there was one
+	Header http.Header
+
+	// Code is a JSON-RPC code if negative, and else the HTTP status that
+	// Google gives for the error inside the reply.
+	Code    int
+	Reasons []string // from Google's ErrorInfo
+	// ToolList says that an error status came with the list of tools as its body.
+	ToolList bool
+	// Foreign says that an error status came with a body that is no MCP reply.
+	Foreign bool
+}
+
+func (e *Error) Error() string {
+	if e.Message == "" && e.Cause != nil {
+		return e.Cause.Error()
+	}
+	return cmp.Or(e.Message, http.StatusText(e.Status))
+}
+
+func malformed(message string, cause error) *Error {
+	return &Error{Stage: Malformed, Message: message, Cause: cause}
+}
+
+// A status is a JSON-RPC error or a google.rpc.Status. They share two members.
+type status struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	Details []struct {
+		Reason string `json:"reason"`
+	} `json:"details"`
+	Data struct {
+		Supported []string `json:"supported"`
+	} `json:"data"`
+}
+
+func (s *status) failure() *Error {
+	e := &Error{Stage: Failed, Code: s.Code, Message: s.Message}
+	for _, d := range s.Details {
+		e.Reasons = append(e.Reasons, d.Reason)
+	}
+	if len(s.Data.Supported) > 0 {
+		e.Message += " (supported: " + strings.Join(s.Data.Supported, ", ") + ")"
+	}
+	return e
+}
+
+var pageTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
+
+// excerpt describes a body that is not a reply: a page by its title, anything
+// else by its start.
+func excerpt(body []byte) string {
+	body = body[:min(len(body), 16<<10)]
+	if m := pageTitle.FindSubmatch(body); m != nil {
+		body = m[1]
+	}
+	return string(bytes.Join(bytes.Fields(body), []byte(" ")))
+}
+
+// finish adds what the HTTP reply says to e, and makes its message fit to show.
+func (e *Error) finish(resp *http.Response) *Error {
+	e.Status, e.Header = resp.StatusCode, resp.Header
+	if resp.Request != nil { // A proxy's error page may echo the request.
+		if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); len(token) >= minTokenBytes {
+			e.Message = strings.ReplaceAll(e.Message, token, "[token]")
+		}
+	}
+	limit := maxExcerptBytes
+	if e.Stage == Failed {
+		limit = maxMessageBytes
+	}
+	if len(e.Message) > limit {
+		e.Message = strings.ToValidUTF8(e.Message[:limit], "") + "…"
+	}
+	if resp.StatusCode/100 != 2 {
+		// The status decides, whatever became of the body.
+		e.Stage, e.Foreign, e.Cause = Failed, e.Stage != Failed, nil
+	}
+	return e
+}
+
+const (
+	maxMessageBytes = 2000
+	maxExcerptBytes = 200
+	minTokenBytes   = 8 // anything shorter is a placeholder, and would match ordinary words
+)
