@@ -1,0 +1,75 @@
+package gmailmcp
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+)
+
+// A CreateFilterRequest is a new filter. It needs a criterion and an action.
+type CreateFilterRequest struct {
+	Criteria FilterCriteria `json:"criteria"`
+	Action   FilterAction   `json:"action"`
+}
+
+func (r *CreateFilterRequest) check() *Error {
+	c := r.Criteria
+	hasWords := len(c.ContainWords)+len(c.DoesNotContainWords) > 0
+	switch {
+	case c.From+c.To+c.Subject+c.Query == "" && !hasWords && !c.HasAttachment && c.Size == 0:
+		return invalid("criteria", "is empty, and so would match all mail")
+	case c.Query != "" && hasWords:
+		return invalid("criteria.query", "cannot be given with containWords or doesNotContainWords")
+	case (c.Size > 0) != (c.SizeComparison == SizeSmaller || c.SizeComparison == SizeLarger), c.Size < 0:
+		return invalid("criteria.size", "must be positive and come with a sizeComparison, or both be left out")
+	}
+	return cmp.Or(checkQuery(c.Query), requireLabels("action", slices.Concat(r.Action.AddLabelIDs, r.Action.RemoveLabelIDs)))
+}
+
+// CreateFilter makes a filter for mail that arrives from now on. No tool
+// changes or deletes one. It is not safe to repeat; see [ErrOutcomeUnknown].
+//
+// Scope: gmail.settings.basic. Cost: 5 units.
+func (c *Client) CreateFilter(ctx context.Context, req *CreateFilterRequest) (*Filter, error) {
+	return call[Filter](ctx, c, "create_filter", copyOf(req))
+}
+
+// A ListFiltersRequest asks for a page of filters.
+type ListFiltersRequest struct {
+	// PageSize is at most 50. Zero means 20 for one page and 50 in an iterator.
+	PageSize  int    `json:"pageSize,omitzero"`
+	PageToken string `json:"pageToken,omitzero"`
+}
+
+func (r *ListFiltersRequest) check() *Error { return checkPageSize(&r.PageSize) }
+
+// A ListFiltersResponse is one page of filters.
+type ListFiltersResponse struct {
+	Filters []*Filter `json:"filters,omitzero"`
+	// NextPageToken is empty on the last page.
+	NextPageToken string `json:"nextPageToken,omitzero"`
+}
+
+// ListFilters returns one page of filters. [Client.Filters] walks all the pages.
+//
+// Scope: gmail.readonly, gmail.settings.basic or gmail.modify. Cost: 1 unit.
+func (c *Client) ListFilters(ctx context.Context, req *ListFiltersRequest) (*ListFiltersResponse, error) {
+	return call[ListFiltersResponse](ctx, c, "list_filters", copyOf(req))
+}
+
+// Filters yields each filter once, fetching pages as the loop needs them. The
+// request may be nil. An error is the last thing yielded.
+func (c *Client) Filters(ctx context.Context, req *ListFiltersRequest) iter.Seq2[*Filter, error] {
+	req = copyOf(req)
+	return listing[*Filter]{
+		tool: "list_filters", first: req.PageToken, id: func(f *Filter) string { return f.ID },
+		fetch: func(token string) (page[*Filter], error) {
+			res, err := c.ListFilters(ctx, &ListFiltersRequest{cmp.Or(req.PageSize, maxPageSize), token})
+			if err != nil {
+				return page[*Filter]{}, err
+			}
+			return page[*Filter]{items: res.Filters, next: res.NextPageToken}, nil
+		},
+	}.all
+}

@@ -1,0 +1,124 @@
+package gmailmcp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// A GetMessageRequest names a message to read.
+type GetMessageRequest struct {
+	MessageID     string        `json:"messageId"`
+	MessageFormat MessageFormat `json:"messageFormat,omitzero"`
+}
+
+func (r *GetMessageRequest) check() *Error { return requireID("messageId", &r.MessageID) }
+
+// GetMessage returns one message. It cannot read a draft, and the endpoint may
+// refuse [FormatRaw] for a message with attachments.
+//
+// Scope: gmail.readonly or gmail.modify. Cost: 60 units.
+func (c *Client) GetMessage(ctx context.Context, req *GetMessageRequest) (*Message, error) {
+	req = copyOf(req)
+	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
+	return call[Message](ctx, c, "get_message", req)
+}
+
+// An UpdateMessageLabelsRequest changes a message's labels, by id. It needs at
+// least one of the two lists.
+type UpdateMessageLabelsRequest struct {
+	MessageID      string   `json:"messageId"`
+	AddLabelIDs    []string `json:"addLabelIds,omitempty"`
+	RemoveLabelIDs []string `json:"removeLabelIds,omitempty"`
+}
+
+func (r *UpdateMessageLabelsRequest) check() *Error {
+	return cmp.Or(requireID("messageId", &r.MessageID), requireLabels("addLabelIds or removeLabelIds", slices.Concat(r.AddLabelIDs, r.RemoveLabelIDs)))
+}
+
+// An UpdateMessageLabelsResponse holds a message's labels after a change.
+type UpdateMessageLabelsResponse struct {
+	MessageID string   `json:"messageId,omitzero"`
+	LabelIDs  []string `json:"labelIds,omitzero"`
+}
+
+// UpdateMessageLabels adds and removes labels in one atomic step.
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) UpdateMessageLabels(ctx context.Context, req *UpdateMessageLabelsRequest) (*UpdateMessageLabelsResponse, error) {
+	return call[UpdateMessageLabelsResponse](ctx, c, "update_message_labels", copyOf(req))
+}
+
+type oneMessage struct {
+	MessageID string `json:"messageId"`
+}
+
+func (r *oneMessage) check() *Error { return requireID("messageId", &r.MessageID) }
+
+type messageLabels struct {
+	oneMessage
+	LabelIDs []string `json:"labelIds"`
+}
+
+func (r *messageLabels) check() *Error {
+	return cmp.Or(r.oneMessage.check(), requireLabels("labelIds", r.LabelIDs))
+}
+
+type sensitiveMessage struct {
+	oneMessage
+	LabelOption SensitiveLabel `json:"labelOption"`
+}
+
+func (r *sensitiveMessage) check() *Error { return cmp.Or(r.oneMessage.check(), r.LabelOption.check()) }
+
+// LabelMessage adds labels, by id, to one message. A category displaces the
+// one that the message had. Trash and spam have methods of their own.
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) LabelMessage(ctx context.Context, messageID string, labelIDs ...string) error {
+	return change(ctx, c, "label_message", &messageLabels{oneMessage{messageID}, labelIDs})
+}
+
+// UnlabelMessage removes labels, by id, from one message. It cannot remove [LabelSpam].
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) UnlabelMessage(ctx context.Context, messageID string, labelIDs ...string) error {
+	return change(ctx, c, "unlabel_message", &messageLabels{oneMessage{messageID}, labelIDs})
+}
+
+// TrashMessage moves a message to the trash. Given a [Draft.MessageID], it
+// discards the draft.
+//
+// Scope: gmail.modify. Cost: 20 units.
+func (c *Client) TrashMessage(ctx context.Context, messageID string) error {
+	return change(ctx, c, "trash_message", &oneMessage{messageID})
+}
+
+// UntrashMessage takes a message out of the trash. It does not restore [LabelInbox].
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) UntrashMessage(ctx context.Context, messageID string) error {
+	return change(ctx, c, "untrash_message", &oneMessage{messageID})
+}
+
+// MarkMessageSpam marks a message as spam.
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) MarkMessageSpam(ctx context.Context, messageID string) error {
+	return change(ctx, c, "mark_message_spam", &oneMessage{messageID})
+}
+
+// UnmarkMessageSpam takes a message out of spam. It does not restore [LabelInbox].
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) UnmarkMessageSpam(ctx context.Context, messageID string) error {
+	return change(ctx, c, "unmark_message_spam", &oneMessage{messageID})
+}
+
+// ApplySensitiveMessageLabel moves a message to trash or spam. Google prefers
+// [Client.TrashMessage] and [Client.MarkMessageSpam].
+//
+// Scope: gmail.modify. Cost: 5 units.
+func (c *Client) ApplySensitiveMessageLabel(ctx context.Context, messageID string, label SensitiveLabel) error {
+	return change(ctx, c, "apply_sensitive_message_label", &sensitiveMessage{oneMessage{messageID}, label})
+}

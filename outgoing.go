@@ -1,0 +1,99 @@
+package gmailmcp
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"mime"
+	"path"
+	"slices"
+	"strings"
+)
+
+// MaxAttachmentBytes is the most that the files of one mail may hold together.
+// The endpoint's limit is 25 MB, and it may count the larger, encoded size.
+const MaxAttachmentBytes = 25_000_000
+
+// An Attachment is a file to send.
+type Attachment struct {
+	Filename string `json:"filename,omitzero"`
+	// Content is the file itself, not base64. It cannot be empty.
+	Content []byte `json:"content"`
+	// MIMEType is taken from the Filename when it is left out.
+	MIMEType string `json:"mimeType,omitzero"`
+	// Inline shows an image in the HTML body, at <img src="cid:attN">. N is
+	// the index of this attachment among all of them, from zero.
+	Inline bool `json:"inline,omitzero"`
+}
+
+func withMIMETypes(files []Attachment) []Attachment {
+	files = slices.Clone(files)
+	for i, f := range files {
+		// Package mime adds a charset, of which the name says nothing.
+		guess, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(f.Filename)), ";")
+		files[i].MIMEType = cmp.Or(f.MIMEType, guess)
+	}
+	return files
+}
+
+// A composer is a request that writes a mail.
+type composer interface{ mail() outgoing }
+
+// outgoing is the fields that all such requests have.
+type outgoing struct {
+	to, cc, bcc         *[]string
+	subject, text, html string
+	files               []Attachment
+}
+
+// check also replaces the recipients with their bare addresses.
+func (o outgoing) check() *Error {
+	return cmp.Or(
+		cleanRecipients("to", o.to), cleanRecipients("cc", o.cc), cleanRecipients("bcc", o.bcc),
+		requireOneLine("subject", o.subject), checkAttachments(o.files),
+	)
+}
+
+func (o outgoing) requireRecipient() *Error {
+	if len(*o.to)+len(*o.cc)+len(*o.bcc) == 0 {
+		return invalid("to", "is empty, and so are cc and bcc: a mail needs a recipient")
+	}
+	return nil
+}
+
+// encodedSize is about how large the request is as JSON.
+func (o outgoing) encodedSize() int {
+	size := len(o.text) + len(o.html)
+	for _, f := range o.files {
+		size += base64.StdEncoding.EncodedLen(len(f.Content)) + len(f.Filename) + len(f.MIMEType) + 64
+	}
+	return size
+}
+
+func checkAttachments(files []Attachment) *Error {
+	total := 0
+	for i, f := range files {
+		field := fmt.Sprintf("attachments[%d].", i)
+		if e := cmp.Or(requireOneLine(field+"filename", f.Filename), requireOneLine(field+"mimeType", f.MIMEType)); e != nil {
+			return e
+		}
+		if len(f.Content) == 0 { // In an update, a name alone would replace the file with nothing.
+			return invalid(field+"content", "is empty")
+		}
+		total += len(f.Content)
+	}
+	if total > MaxAttachmentBytes {
+		e := invalid("attachments", "hold %d bytes, and the limit is 25 MB", total)
+		e.Hint = "link to a Drive file in the body instead"
+		return e
+	}
+	return nil
+}
+
+// requireOneLine keeps a value from starting a header of its own.
+func requireOneLine(field, value string) *Error {
+	if strings.ContainsAny(value, "\r\n\v\f\x00\u0085\u2028\u2029") {
+		return invalid(field, "holds a line break or a NUL")
+	}
+	return nil
+}

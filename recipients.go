@@ -1,0 +1,92 @@
+package gmailmcp
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/mail"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// maxRecipientBytes bounds one entry. It holds Gmail's 500 recipients, with names.
+const maxRecipientBytes = 64 << 10
+
+// cleanRecipients replaces a list as people write it with its bare addresses.
+func cleanRecipients(field string, list *[]string) *Error {
+	var bare []string
+	for _, entry := range *list {
+		if len(entry) > maxRecipientBytes {
+			return invalid(field, "has an entry of over %d bytes", maxRecipientBytes)
+		}
+		if e := requireOneLine(field, entry); e != nil {
+			return e
+		}
+		addresses, err := bareAddresses(entry)
+		if err != nil {
+			e := invalid(field, "has %q, which is not a list of addresses: %v", entry, err)
+			e.Hint = `write whole addresses, such as ann@example.com, and put a name that holds a comma in quotes; "me" is not one`
+			return e
+		}
+		bare = append(bare, addresses...)
+	}
+	*list = bare
+	return nil
+}
+
+// The names are thrown away, so their character set does not matter.
+var addressParser = mail.AddressParser{WordDecoder: &mime.WordDecoder{
+	CharsetReader: func(_ string, r io.Reader) (io.Reader, error) { return r, nil },
+}}
+
+// echoedAddress matches "ann@example.com <ann@example.com>", which mail
+// programs write and RFC 5322 forbids.
+var echoedAddress = regexp.MustCompile(`([^\s,;"<>]+@[^\s,;"<>]+) *(<([^\s<>]+)>)`)
+
+func bareAddresses(entry string) ([]string, error) {
+	entry = strings.Map(plainPunctuation, entry)
+	if strings.TrimSpace(entry) == "" {
+		return nil, nil
+	}
+	entry = echoedAddress.ReplaceAllStringFunc(entry, func(s string) string {
+		if m := echoedAddress.FindStringSubmatch(s); strings.EqualFold(strings.Trim(m[1], "'"), m[3]) {
+			return m[2]
+		}
+		return s
+	})
+	parsed, err := addressParser.ParseList(entry)
+	if err != nil { // Outlook separates with semicolons, which in the standard end a group.
+		if parsed, _ = addressParser.ParseList(strings.ReplaceAll(entry, ";", ",")); parsed == nil {
+			return nil, err
+		}
+	}
+	if len(parsed) == 0 {
+		return nil, errors.New("it names nobody")
+	}
+	bare := make([]string, len(parsed))
+	for i, a := range parsed {
+		// Without its quotes, "x@a.example,y"@example.com is two other addresses.
+		if (&mail.Address{Address: a.Address}).String() != "<"+a.Address+">" || strings.ContainsRune(a.Address, unicode.ReplacementChar) {
+			return nil, errors.New("an address needs quoting or is not UTF-8")
+		}
+		bare[i] = a.Address
+	}
+	return bare, nil
+}
+
+// plainPunctuation undoes what pasting and input methods bring along. Package
+// mail would take any of it as part of an address.
+func plainPunctuation(r rune) rune {
+	switch {
+	case unicode.IsSpace(r), unicode.In(r, unicode.Cf, unicode.Cc):
+		return ' '
+	case r == '，', r == '、':
+		return ','
+	case r == '；':
+		return ';'
+	case r == '“', r == '”':
+		return '"'
+	}
+	return r
+}

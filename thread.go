@@ -1,0 +1,167 @@
+package gmailmcp
+
+import (
+	"cmp"
+	"context"
+	"iter"
+)
+
+// A GetThreadRequest names a thread to read.
+type GetThreadRequest struct {
+	ThreadID      string        `json:"threadId"`
+	MessageFormat MessageFormat `json:"messageFormat,omitzero"`
+}
+
+func (r *GetThreadRequest) check() *Error {
+	return cmp.Or(requireID("threadId", &r.ThreadID), checkThreadFormat(r.MessageFormat))
+}
+
+func checkThreadFormat(f MessageFormat) *Error {
+	if f == FormatRaw {
+		return invalid("messageFormat", "cannot be RAW for a thread; get each message instead")
+	}
+	return nil
+}
+
+// GetThread returns a thread's messages, oldest first and without its drafts.
+//
+// Scope: gmail.readonly or gmail.modify. Cost: 110 units.
+func (c *Client) GetThread(ctx context.Context, req *GetThreadRequest) (*Thread, error) {
+	req = copyOf(req)
+	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
+	return call[Thread](ctx, c, "get_thread", req)
+}
+
+// A SearchThreadsRequest is a search of the mailbox.
+type SearchThreadsRequest struct {
+	// Query is in Gmail's search syntax; see [Term]. Empty means everything
+	// outside spam and trash. A thread matches if any of its messages does.
+	Query        string     `json:"query,omitzero"`
+	IncludeTrash bool       `json:"includeTrash,omitzero"`
+	View         ThreadView `json:"view,omitzero"`
+	// PageSize is at most 50. Zero means 20 for one page and 50 in an iterator.
+	PageSize  int    `json:"pageSize,omitzero"`
+	PageToken string `json:"pageToken,omitzero"`
+}
+
+func (r *SearchThreadsRequest) check() *Error {
+	return cmp.Or(checkQuery(r.Query), checkPageSize(&r.PageSize))
+}
+
+// A SearchThreadsResponse is one page of previews.
+type SearchThreadsResponse struct {
+	Threads []*Thread `json:"threads,omitzero"`
+	// NextPageToken is empty on the last page. An empty page may not be the last.
+	NextPageToken string `json:"nextPageToken,omitzero"`
+	// ResultCountEstimate can be far off. Do not count with it.
+	ResultCountEstimate int64 `json:"resultCountEstimate,omitzero,string"`
+	// OmittedContent is nil unless mail was withheld from this page.
+	OmittedContent *OmittedContent `json:"omittedContent,omitzero"`
+}
+
+// SearchThreads returns one page of previews, each with at most five messages
+// and no bodies. [Client.Threads] walks all the pages.
+//
+// Scope: gmail.readonly or gmail.modify. Cost: 700 units and ten daily requests.
+func (c *Client) SearchThreads(ctx context.Context, req *SearchThreadsRequest) (*SearchThreadsResponse, error) {
+	req = copyOf(req)
+	req.View = cmp.Or(req.View, ThreadViewMinimal)
+	return call[SearchThreadsResponse](ctx, c, "search_threads", req)
+}
+
+// Threads yields a preview of each thread that matches, once, fetching pages as
+// the loop needs them. A nil request means everything. An error is the last
+// thing yielded, and is [ErrWithheld] if all went well but mail was kept back.
+// [Client.FetchThreads] yields whole threads.
+func (c *Client) Threads(ctx context.Context, req *SearchThreadsRequest) iter.Seq2[*Thread, error] {
+	return c.threads(ctx, *copyOf(req)).all
+}
+
+func (c *Client) threads(ctx context.Context, req SearchThreadsRequest) listing[*Thread] {
+	return listing[*Thread]{
+		tool: "search_threads", first: req.PageToken, id: func(t *Thread) string { return t.ID },
+		fetch: func(token string) (page[*Thread], error) {
+			req := req
+			req.PageSize, req.PageToken = cmp.Or(req.PageSize, maxPageSize), token
+			res, err := c.SearchThreads(ctx, &req)
+			if err != nil {
+				return page[*Thread]{}, err
+			}
+			return page[*Thread]{res.Threads, res.NextPageToken, res.OmittedContent}, nil
+		},
+	}
+}
+
+type oneThread struct {
+	ThreadID string `json:"threadId"`
+}
+
+func (r *oneThread) check() *Error { return requireID("threadId", &r.ThreadID) }
+
+type threadLabels struct {
+	oneThread
+	LabelIDs []string `json:"labelIds"`
+}
+
+func (r *threadLabels) check() *Error {
+	return cmp.Or(r.oneThread.check(), requireLabels("labelIds", r.LabelIDs))
+}
+
+type sensitiveThread struct {
+	oneThread
+	LabelOption SensitiveLabel `json:"labelOption"`
+}
+
+func (r *sensitiveThread) check() *Error { return cmp.Or(r.oneThread.check(), r.LabelOption.check()) }
+
+// LabelThread adds labels, by id, to a thread's messages. They also land on
+// messages that join the thread later.
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) LabelThread(ctx context.Context, threadID string, labelIDs ...string) error {
+	return change(ctx, c, "label_thread", &threadLabels{oneThread{threadID}, labelIDs})
+}
+
+// UnlabelThread removes labels, by id, from all of a thread's messages,
+// including any that arrived since it was read. It cannot remove [LabelSpam].
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) UnlabelThread(ctx context.Context, threadID string, labelIDs ...string) error {
+	return change(ctx, c, "unlabel_thread", &threadLabels{oneThread{threadID}, labelIDs})
+}
+
+// TrashThread moves a thread's present messages to the trash.
+//
+// Scope: gmail.modify. Cost: 20 units.
+func (c *Client) TrashThread(ctx context.Context, threadID string) error {
+	return change(ctx, c, "trash_thread", &oneThread{threadID})
+}
+
+// UntrashThread takes a thread out of the trash. It does not restore [LabelInbox].
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) UntrashThread(ctx context.Context, threadID string) error {
+	return change(ctx, c, "untrash_thread", &oneThread{threadID})
+}
+
+// MarkThreadSpam marks a thread's present messages as spam.
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) MarkThreadSpam(ctx context.Context, threadID string) error {
+	return change(ctx, c, "mark_thread_spam", &oneThread{threadID})
+}
+
+// UnmarkThreadSpam takes a thread out of spam. It does not restore [LabelInbox].
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) UnmarkThreadSpam(ctx context.Context, threadID string) error {
+	return change(ctx, c, "unmark_thread_spam", &oneThread{threadID})
+}
+
+// ApplySensitiveThreadLabel moves a thread to trash or spam. Google prefers
+// [Client.TrashThread] and [Client.MarkThreadSpam].
+//
+// Scope: gmail.modify. Cost: 10 units.
+func (c *Client) ApplySensitiveThreadLabel(ctx context.Context, threadID string, label SensitiveLabel) error {
+	return change(ctx, c, "apply_sensitive_thread_label", &sensitiveThread{oneThread{threadID}, label})
+}

@@ -1,0 +1,90 @@
+package gmailmcp
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"golang.org/x/oauth2"
+	"google.golang.org/api/option"
+	htransport "google.golang.org/api/transport/http"
+)
+
+// connections is the pool that all clients share. Tokens are added above it.
+var connections = network{&http.Transport{
+	Proxy:               http.ProxyFromEnvironment,
+	DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+	ForceAttemptHTTP2:   true,
+	MaxIdleConnsPerHost: 100,
+	IdleConnTimeout:     90 * time.Second,
+	TLSHandshakeTimeout: 10 * time.Second,
+	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, // finds dead connections
+}}
+
+// network marks its errors, so that any other must be the credentials'.
+type network struct{ base http.RoundTripper }
+
+type networkError struct{ error }
+
+func (e networkError) Unwrap() error { return e.error }
+
+func (n network) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := n.base.RoundTrip(r)
+	if err != nil {
+		return nil, networkError{err}
+	}
+	return resp, nil
+}
+
+// connect sets the client's endpoint and HTTP client from Google's options.
+func (c *Client) connect(ctx context.Context, opts []option.ClientOption) error {
+	// Given an HTTP client, Google's constructor only resolves the endpoint and
+	// hands the client back. The caller's, if there is one, replaces ours.
+	ours := new(http.Client)
+	given, endpoint, err := htransport.NewClient(ctx, slices.Concat([]option.ClientOption{option.WithHTTPClient(ours), unvalidated}, opts)...)
+	if err != nil {
+		return err
+	}
+	if err := checkEndpoint(endpoint); err != nil {
+		return err
+	}
+	if c.ownHTTP = given != ours; c.ownHTTP {
+		_, _, err = htransport.NewClient(ctx, opts...) // refuses options that the caller's client would ignore
+	} else {
+		ours.Transport, err = htransport.NewTransport(refreshContext(ctx), connections, opts...)
+	}
+	if err != nil {
+		return err
+	}
+	// An oauth2 transport would add the token to each hop of a redirect.
+	client := *given
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.mcp.HTTP, c.mcp.Endpoint = &client, endpoint
+	return nil
+}
+
+// refreshContext is what credentials keep for all their refreshes. One refresh
+// that hung would hold up every later call, so each has a time limit.
+func refreshContext(ctx context.Context) context.Context {
+	ctx = context.WithoutCancel(ctx)
+	if ctx.Value(oauth2.HTTPClient) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
+}
+
+func checkEndpoint(endpoint string) error {
+	u, err := url.Parse(endpoint)
+	if err != nil {
+		return fmt.Errorf("endpoint: %w", err)
+	}
+	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	if u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && loopback) {
+		return nil
+	}
+	return fmt.Errorf("endpoint %q must be an https URL, or http on loopback, to keep the token secret", u.Redacted())
+}
