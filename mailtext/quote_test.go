@@ -119,14 +119,15 @@ func TestOwnWordsStay(t *testing.T) {
 		bodies []string
 		want   string
 	}{
-		"repeated Yes":         {[]string{"Yes.", "Yes."}, "Yes."},
-		"Yes below a colon":    {[]string{"Yes.", "To your mail of 10:30:\nYes."}, "Yes."},
-		"repeated at length":   {[]string{offer, offer}, offer},
-		"same inline answer":   {[]string{terms, quoted(terms) + "\nYes.", quoted(terms) + "\nYes."}, "Yes."},
-		"same unmarked answer": {[]string{"Do you agree?\n" + venue, inline, inline}, "Yes, I do agree with it."},
-		"answer from the list": {[]string{terms + " Pick red or\nblue", quoted(terms+" Pick red or") + "\nblue"}, "blue"},
-		"outside forward":      {[]string{terms, "---- Forwarded message ----\n" + fields + venue}, venue},
-		"quote of later mail":  {[]string{quoted(offer)}, venue},
+		"repeated Yes":           {[]string{"Yes.", "Yes."}, "Yes."},
+		"Yes below a colon":      {[]string{"Yes.", "To your mail of 10:30:\nYes."}, "Yes."},
+		"repeated at length":     {[]string{offer, offer}, offer},
+		"repeated below a colon": {[]string{offer, "Version 2.35 says:\n" + offer}, offer},
+		"same inline answer":     {[]string{terms, quoted(terms) + "\nYes.", quoted(terms) + "\nYes."}, "Yes."},
+		"same unmarked answer":   {[]string{"Do you agree?\n" + venue, inline, inline}, "Yes, I do agree with it."},
+		"answer from the list":   {[]string{terms + " Pick red or\nblue", quoted(terms+" Pick red or") + "\nblue"}, "blue"},
+		"outside forward":        {[]string{terms, "---- Forwarded message ----\n" + fields + venue}, venue},
+		"quote of unseen mail":   {[]string{terms, quoted(venue)}, venue},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Contains(t, oneLine(mailOf(newest(c.bodies...))), oneLine(c.want))

@@ -2,6 +2,7 @@ package mailtext_test
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -76,9 +77,9 @@ func BenchmarkThread(b *testing.B) {
 }
 
 func BenchmarkHostile(b *testing.B) {
-	for name, thread := range hostile {
+	for _, name := range slices.Sorted(maps.Keys(hostile)) {
 		for _, n := range []int{100_000, 1_000_000} {
-			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) { benchmark(b, thread(n)) })
+			b.Run(fmt.Sprintf("%s/%d", name, n), func(b *testing.B) { benchmark(b, hostile[name](n)) })
 		}
 	}
 }

@@ -1,0 +1,99 @@
+package mailtext
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A voice is whose words a line appears to hold. It says only what may be
+// dropped; whether an earlier message has the same words decides.
+type voice uint8
+
+const (
+	own      voice = iota // the sender's
+	marked                // behind ">"
+	unmarked              // below a header block or an attribution, as Outlook quotes
+)
+
+// A line is a line of a body that is not blank.
+type line struct {
+	text          string // without its ">" marks
+	inBody        span
+	voice         voice
+	endsParagraph bool
+	isField       bool // "Label: value"
+	introduces    bool // a quote may begin on the next line
+}
+
+func scanLines(body string) []line {
+	lines := make([]line, 0, strings.Count(body, "\n")+1)
+	offset := 0
+	for raw := range strings.SplitSeq(body, "\n") {
+		text := strings.TrimLeft(raw, "> \t\u00a0")
+		l := line{text: strings.TrimSpace(text), inBody: span{offset, offset + len(raw)}}
+		if marks := raw[:len(raw)-len(text)]; strings.Contains(marks, ">") {
+			l.voice = marked
+		}
+		if l.text != "" {
+			lines = append(lines, l)
+		} else if len(lines) > 0 {
+			lines[len(lines)-1].endsParagraph = true
+		}
+		offset += len(raw) + 1
+	}
+	return lines
+}
+
+// findUnmarked finds the lines that introduce a quote. When no ">" follows one,
+// all the rest may be quoted, since nothing shows where such a quote ends.
+func findUnmarked(lines []line) {
+	quoting := false
+	for i := range lines {
+		l := &lines[i]
+		if l.voice == own && (quoting || i > 0 && lines[i-1].introduces && lines[i-1].voice == own) {
+			l.voice, quoting = unmarked, true
+		}
+		l.isField = isField(l.text)
+		l.introduces = endsIntroduction(lines[:i+1])
+	}
+}
+
+// endsIntroduction reports whether the last of lines has the shape, in any
+// language, of what mail programs put above a quote: a banner between dashes,
+// an attribution that ends in a colon, or a block of header fields.
+func endsIntroduction(lines []line) bool {
+	const attributionLines, headerLines, headerFields = 2, 8, 3
+	l := lines[len(lines)-1]
+	if strings.HasPrefix(l.text, "---") && strings.HasSuffix(l.text, "---") {
+		return strings.Trim(l.text, "-| ") != ""
+	}
+	last, _ := utf8.DecodeLastRuneInString(l.text)
+	if isColon(last) && hasStamp(lines[max(len(lines)-attributionLines, 0):]) {
+		return true
+	}
+	block, fields := lines[max(len(lines)-headerLines, 0):], 0
+	for _, l := range block {
+		if l.isField {
+			fields++
+		}
+	}
+	return l.isField && fields >= headerFields && hasStamp(block)
+}
+
+var stamp = regexp.MustCompile(`\w@\w|\d:\d\d`)
+
+// hasStamp reports whether the lines hold an address or a time of day.
+func hasStamp(lines []line) bool {
+	return slices.ContainsFunc(lines, func(l line) bool { return stamp.MatchString(l.text) })
+}
+
+func isField(text string) bool {
+	const maxLabel = 32 // bytes
+	head := text[:min(len(text), maxLabel)]
+	colon := strings.IndexFunc(head, isColon)
+	return colon > 0 && !strings.ContainsAny(head[:colon], "0123456789,.<") && !strings.HasPrefix(text[colon:], "://")
+}
+
+func isColon(r rune) bool { return r == ':' || r == '：' }
