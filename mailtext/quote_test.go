@@ -80,6 +80,7 @@ func TestQuoteIsDropped(t *testing.T) {
 }
 
 func TestAlteredQuoteStays(t *testing.T) {
+	unfinished := strings.TrimSuffix(venue, ".") + " and their guests"
 	for name, c := range map[string]struct{ source, altered string }{
 		"number":           {terms, strings.Replace(terms, "4,500", "4,600", 1)},
 		"decimal mark":     {terms, strings.Replace(terms, "4,500", "4.500", 1)},
@@ -88,7 +89,7 @@ func TestAlteredQuoteStays(t *testing.T) {
 		"not deleted":      {terms, strings.Replace(terms, "not ", "", 1)},
 		"not on its line":  {strings.Replace(terms, " not ", "\nnot\n", 1), strings.Replace(terms, " not ", "\n", 1)},
 		"not cut from top": {"It is not true that\n" + venue, venue},
-		"not cut from end": {venue[:len(venue)-1] + "\nor not.", venue[:len(venue)-1]},
+		"not cut from end": {unfinished + "\nor not.", unfinished},
 		"not put on top":   {venue, "It is not true that\n" + venue},
 		"words joined":     {"She is not able to come. " + venue, "She is notable to come. " + venue},
 		"comparison":       {"Keep x < 5 always. " + venue, "Keep x > 5 always. " + venue},
