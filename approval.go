@@ -83,12 +83,11 @@ func (a Approval) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reads what this or an earlier release wrote.
 func (a *Approval) UnmarshalJSON(data []byte) error {
 	var s *storedApproval
-	if err := json.Unmarshal(data, &s); err != nil || s == nil {
-		return err
-	}
-	switch {
-	case s.Version > approvalVersion:
+	switch err := json.Unmarshal(data, &s); {
+	case s != nil && s.Version > approvalVersion: // whatever else does not fit
 		return fmt.Errorf("gmailmcp: the approval has format version %d, which needs a newer release", s.Version)
+	case err != nil || s == nil:
+		return err
 	case s.Version < 1:
 		return errors.New("gmailmcp: not a stored approval: it has no format version")
 	}

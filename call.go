@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"gmailmcp.example/gmailmcp/internal/mcp"
 )
@@ -29,7 +30,9 @@ type operation struct {
 	args  []byte
 	input mcp.Input
 	// exchange makes one attempt and keeps its result.
-	exchange func(context.Context) error
+	exchange  func(context.Context) error
+	guarded   guarded
+	guardedAt time.Time
 	// uncertain says that an attempt at a write may have run.
 	uncertain bool
 }
@@ -86,10 +89,21 @@ func (op *operation) prepare(ctx context.Context, req request) (e *Error) {
 	if op.args, e = encode(req); e != nil {
 		return e
 	}
-	if g, ok := req.(guarded); ok {
-		return g.guard(ctx, op.Client)
+	op.guarded, _ = req.(guarded)
+	return op.guard(ctx)
+}
+
+// guardFreshness is how long a look at the mailbox holds. After a longer wait,
+// for a person or for quota, somebody may have changed it.
+const guardFreshness = 5 * time.Second
+
+func (op *operation) guard(ctx context.Context) *Error {
+	if op.guarded == nil || time.Since(op.guardedAt) < guardFreshness {
+		return nil
 	}
-	return nil
+	e := op.guarded.guard(ctx, op.Client)
+	op.guardedAt = time.Now()
+	return e
 }
 
 // fail completes the error that the caller gets. A doubt about any attempt

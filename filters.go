@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 )
 
 // A CreateFilterRequest is a new filter. It needs a criterion and an action.
@@ -15,11 +16,11 @@ type CreateFilterRequest struct {
 
 func (r *CreateFilterRequest) check() *Error {
 	c := r.Criteria
-	hasWords := len(c.ContainWords)+len(c.DoesNotContainWords) > 0
+	words := slices.Concat(c.ContainWords, c.DoesNotContainWords)
 	switch {
-	case c.From+c.To+c.Subject+c.Query == "" && !hasWords && !c.HasAttachment && c.Size == 0:
+	case strings.TrimSpace(c.From+c.To+c.Subject+c.Query+strings.Join(words, "")) == "" && !c.HasAttachment && c.Size == 0:
 		return invalid("criteria", "is empty, and so would match all mail")
-	case c.Query != "" && hasWords:
+	case c.Query != "" && len(words) > 0:
 		return invalid("criteria.query", "cannot be given with containWords or doesNotContainWords")
 	case (c.Size > 0) != (c.SizeComparison == SizeSmaller || c.SizeComparison == SizeLarger), c.Size < 0:
 		return invalid("criteria.size", "must be positive and come with a sizeComparison, or both be left out")

@@ -71,10 +71,12 @@ func (l listing[T]) walk(withheld map[OmissionReason]int, visit func(T) bool) er
 		empty++
 		for _, item := range p.items {
 			id := l.id(item)
-			if id != "" && ids[id] { // Mail that arrives meanwhile shifts the pages.
+			if ids[id] { // Mail that arrives meanwhile shifts the pages.
 				continue
 			}
-			ids[id], empty = true, 0
+			if id != "" {
+				ids[id], empty = true, 0
+			}
 			if !visit(item) {
 				return nil
 			}

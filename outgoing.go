@@ -61,9 +61,9 @@ func (o outgoing) requireRecipient() *Error {
 	return nil
 }
 
-// encodedSize is about how large the request is as JSON.
+// encodedSize is a generous guess at how large the request is as JSON.
 func (o outgoing) encodedSize() int {
-	size := len(o.text) + len(o.html)
+	size := 2 * (len(o.text) + len(o.html)) // with room for escapes
 	for _, f := range o.files {
 		size += base64.StdEncoding.EncodedLen(len(f.Content)) + len(f.Filename) + len(f.MIMEType) + 64
 	}

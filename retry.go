@@ -27,6 +27,9 @@ func (op *operation) persist(ctx context.Context) (*mcp.InputRequired, *Error) {
 		if e := op.pace(ctx); e != nil {
 			return nil, e
 		}
+		if e := op.guard(ctx); e != nil {
+			return nil, e
+		}
 		question, e := op.attempt(ctx, attempt)
 		if e == nil {
 			return question, nil

@@ -47,6 +47,8 @@ func checkPart(header textproto.MIMEHeader, body io.Reader, seen map[string]bool
 	case name != "":
 		return fmt.Errorf("the draft holds the file %q", name)
 	case strings.HasPrefix(mediaType, "multipart/") && disposition == "inline":
+		// Without more to read, a source cut in a part's header would look complete.
+		body = io.MultiReader(body, strings.NewReader("\r\n\r\n"))
 		return checkParts(multipart.NewReader(body, params["boundary"]), mediaType == "multipart/alternative", seen, depth+1)
 	// Package mime drops a name in a character set that it does not know.
 	case mentions(header.Get("Content-Type")+header.Get("Content-Disposition"), "name*"),

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Text spells out, as Go escapes, each character that could move the cursor or
-// reorder what is shown. Line breaks and tabs stay.
+// Text spells out, as Go escapes, each character that could move the cursor,
+// reorder what is shown or hide words. Line breaks and tabs stay.
 func Text(s string) string {
 	return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\n\t")
 }
@@ -31,5 +31,6 @@ func escape(s, keep string) string {
 }
 
 func steers(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	const firstTag, lastTag = 0xE0000, 0xE007F // an invisible copy of ASCII, which a model can read
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r >= firstTag && r <= lastTag
 }

@@ -1,0 +1,234 @@
+package gmailmcp_test
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/oauth2"
+	"google.golang.org/api/option"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+func TestTheRequestOnTheWire(t *testing.T) {
+	s := &script{replies: []canned{payload(`{"id":"t1"}`)}}
+	c := loopback(t, s, option.WithUserAgent("bot/2"), gmailmcp.WithApplication("Bot", "2.0"), option.WithQuotaProject("billing"))
+	assert.Empty(t, s.requests, "NewClient makes no call")
+	require.NoError(t, errOf(c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: " t1\n"})))
+
+	got := s.requests[0]
+	for name, want := range map[string]string{
+		"Authorization": "Bearer " + gmailmcptest.Token, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+		"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "get_thread", "User-Agent": "bot/2", "X-Goog-User-Project": "billing",
+	} {
+		assert.Equal(t, want, got.header.Get(name), name)
+	}
+	assert.JSONEq(t, `{"threadId":"t1","messageFormat":"FULL_CONTENT"}`, string(got.Params.Arguments))
+	assert.JSONEq(t, `{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"Bot","version":"2.0"},
+		"io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}}}}`, string(got.Params.Meta))
+}
+
+func TestFormatAndViewAreAlwaysSent(t *testing.T) {
+	box, c := newMailbox(t)
+	calls := everyTool(t.Context(), c, seed(box))
+	for tool, want := range map[string]string{
+		"get_thread": "FULL_CONTENT", "get_message": "FULL_CONTENT", "get_draft": "FULL_CONTENT",
+		"list_drafts": "DRAFT_VIEW_FULL", "search_threads": "THREAD_VIEW_MINIMAL",
+	} {
+		require.NoError(t, calls[tool]())
+		assert.Contains(t, string(box.Calls(tool)[0].Arguments), want)
+	}
+}
+
+func TestBadOptionsAreRefused(t *testing.T) {
+	for says, opts := range map[string][]option.ClientOption{
+		"WithMaxReplyBytes":   {withToken("t"), gmailmcp.WithMaxReplyBytes(0)},
+		"WithRetry":           {withToken("t"), gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: -1})},
+		"incompatible":        {option.WithHTTPClient(new(http.Client)), option.WithQuotaProject("p")},
+		"multiple credential": {withToken("t"), option.WithAPIKey("k")},
+		"endpoint":            {withToken("t"), option.WithEndpoint("https://a b/")},
+	} {
+		assert.ErrorContains(t, errOf(gmailmcp.NewClient(t.Context(), opts...)), says)
+	}
+}
+
+func TestATokenNeverGoesOverPlainHTTPOffLoopback(t *testing.T) {
+	for endpoint, allowed := range map[string]bool{
+		"http://mail.example/mcp": false, "HTTP://localhost.example/": false, "http://127.0.0.1@mail.example/": false, "ftp://localhost/": false,
+		"http://localhost:1/": true, "http://[::1]:1/": true, "https://mail.example/": true, "mail.example": true,
+	} {
+		s := &script{replies: []canned{payload(`{}`)}}
+		c, err := gmailmcp.NewClient(t.Context(), inMemory(s), option.WithEndpoint(endpoint))
+		if !allowed {
+			assert.ErrorContains(t, err, "https", endpoint)
+			continue
+		}
+		require.NoError(t, err, endpoint)
+		assert.NoError(t, errOf(c.ListLabels(t.Context())))
+	}
+}
+
+func TestATokenNeverFollowsARedirect(t *testing.T) {
+	target := &script{replies: []canned{payload(`{}`)}}
+	elsewhere := httptest.NewServer(target)
+	defer elsewhere.Close()
+	redirect := http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect)
+	own := oauth2.NewClient(t.Context(), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "secret"}))
+
+	assertKinds(t, errOf(loopback(t, redirect).ListLabels(t.Context())), gmailmcp.ErrProtocol)
+	assertKinds(t, errOf(loopback(t, redirect, option.WithHTTPClient(own)).ListLabels(t.Context())), gmailmcp.ErrProtocol)
+	assert.Empty(t, target.requests)
+	assert.Nil(t, own.CheckRedirect, "the caller's client is not changed")
+}
+
+func TestATokenNeverReachesAnError(t *testing.T) {
+	c := loopback(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "proxy refused "+r.Header.Get("Authorization"), http.StatusForbidden)
+	}))
+	_, err := c.ListLabels(t.Context())
+	assert.ErrorContains(t, err, "proxy refused Bearer [token]")
+	assert.NotContains(t, fmt.Sprintf("%v %+v", err, details(t, err).Unwrap()), gmailmcptest.Token)
+}
+
+func TestAnHTTPClientWithoutATokenIsNamedAsTheCause(t *testing.T) {
+	c := loopback(t, gmailmcptest.NewServer(), option.WithHTTPClient(new(http.Client)))
+	_, err := c.ListLabels(t.Context())
+	assertKinds(t, err, gmailmcp.ErrUnauthenticated)
+	assert.ErrorContains(t, err, "WithHTTPClient")
+}
+
+// serviceAccount returns credentials whose tokens come from a loopback server, and what they asked it for.
+func serviceAccount(t *testing.T) (key []byte, claims *atomic.Value) {
+	t.Helper()
+	claims = new(atomic.Value)
+	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked, _ := base64.RawURLEncoding.DecodeString(strings.Split(r.FormValue("assertion"), ".")[1])
+		claims.Store(string(asked))
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer","expires_in":3600}`, gmailmcptest.Token)
+	}))
+	t.Cleanup(tokens.Close)
+	private, err := rsa.GenerateKey(rand.Reader, 2048)
+	require.NoError(t, err)
+	key, err = json.Marshal(map[string]string{
+		"type": "service_account", "client_email": "robot@example.com", "token_uri": tokens.URL,
+		"private_key": string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(private)})),
+	})
+	require.NoError(t, err)
+	return key, claims
+}
+
+func TestCredentialsGetTheDefaultScopeAndOutliveTheContext(t *testing.T) {
+	key, claims := serviceAccount(t)
+	endpoint := httptest.NewServer(gmailmcptest.NewServer())
+	defer endpoint.Close()
+	for _, credentials := range []option.ClientOption{
+		option.WithAuthCredentialsJSON(option.ServiceAccount, key),
+		option.WithCredentialsJSON(key), //nolint:staticcheck // It takes Google's older auth code, which keeps the context.
+	} {
+		for scope, opt := range map[string]option.ClientOption{
+			gmailmcp.ScopeModify: noRetries, gmailmcp.ScopeReadonly: gmailmcp.WithReadOnly(), gmailmcp.ScopeSettings: option.WithScopes(gmailmcp.ScopeSettings),
+		} {
+			ctx, cancel := context.WithCancel(t.Context())
+			c, err := gmailmcp.NewClient(ctx, credentials, option.WithEndpoint(endpoint.URL), opt)
+			require.NoError(t, err)
+			cancel()
+			require.NoError(t, errOf(c.ListLabels(t.Context())))
+			assert.Contains(t, claims.Load(), `"scope":"`+scope+`"`)
+		}
+	}
+}
+
+func TestLogsHoldNoTokenAddressOrMail(t *testing.T) {
+	key, _ := serviceAccount(t)
+	box := gmailmcptest.NewServer()
+	endpoint := httptest.NewServer(box)
+	defer endpoint.Close()
+	var log bytes.Buffer
+	logger := slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	c := newClient(t, option.WithAuthCredentialsJSON(option.ServiceAccount, key), option.WithEndpoint(endpoint.URL), option.WithLogger(logger))
+
+	box.FailNext("reply", gmailmcptest.ToolError(200, "Invalid: ann@example.com"))
+	box.RequireApproval("send_message")
+	for _, call := range everyTool(t.Context(), c, seed(box)) {
+		_ = call()
+	}
+	assert.Contains(t, log.String(), "tool=get_thread attempt=1 outcome=ok")
+	assert.Contains(t, log.String(), `tool=reply attempt=1 outcome="invalid argument"`)
+	for _, secret := range []string{gmailmcptest.Token, "assertion", "@example.com", "Friday", "Plans", "Hello"} {
+		assert.NotContains(t, log.String(), secret)
+	}
+}
+
+type tokenFunc func() (*oauth2.Token, error)
+
+func (f tokenFunc) Token() (*oauth2.Token, error) { return f() }
+
+func TestAFailedRefreshMeansTheCallDidNotRun(t *testing.T) {
+	refusal := func(status int) error {
+		return &oauth2.RetrieveError{Response: &http.Response{StatusCode: status}, ErrorCode: "some_code"}
+	}
+	for name, tc := range map[string]struct {
+		err, kind error
+		attempts  int
+	}{
+		"dead refresh token": {refusal(400), gmailmcp.ErrUnauthenticated, 1},
+		"no saved token":     {errors.New("no file"), gmailmcp.ErrUnauthenticated, 1},
+		"token server down":  {refusal(503), gmailmcp.ErrUnavailable, 8},
+	} {
+		s, attempts := &script{}, 0
+		c := loopback(t, s, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { attempts++; return nil, tc.err })), quickRetries)
+		_, err := c.SendMessage(t.Context(), hello)
+		assertKinds(t, err, tc.kind)
+		assert.ErrorIs(t, err, tc.err, name)
+		assert.Equal(t, tc.attempts, attempts, name)
+		assert.Empty(t, s.requests, name)
+	}
+}
+
+var quickRetries = gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Nanosecond, Max: time.Nanosecond})
+
+func TestASlowRefreshObeysTheDeadlineAndSendsNothingLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := tokenFunc(func() (*oauth2.Token, error) {
+			<-time.After(30 * time.Second)
+			return &oauth2.Token{AccessToken: "late"}, nil
+		})
+		delivered := make(chan []byte, 1)
+		heedless := roundTripper(func(r *http.Request) (*http.Response, error) { // It does not look at the context.
+			body, err := io.ReadAll(r.Body)
+			delivered <- body
+			return nil, errors.Join(err, io.EOF)
+		})
+		c := newClient(t, option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: slow, Base: heedless}}))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+
+		start := time.Now()
+		_, err := c.SendMessage(ctx, hello)
+		assert.Equal(t, time.Second, time.Since(start))
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		assertKinds(t, err)
+		assert.Empty(t, <-delivered)
+	})
+}

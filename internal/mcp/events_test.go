@@ -1,0 +1,57 @@
+package mcp
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// plainEvents reads a stream the slow and obvious way.
+func plainEvents(stream string) (all []string) {
+	var data []string
+	for _, line := range append(regexp.MustCompile("\r\n|\r|\n").Split(stream, -1), "") {
+		line = strings.TrimPrefix(line, "\ufeff")
+		if value, ok := strings.CutPrefix(line, "data:"); ok {
+			data = append(data, value)
+		} else if line == "" {
+			if event := strings.TrimSpace(strings.Join(data, "\n")); event != "" {
+				all = append(all, event)
+			}
+			data = nil
+		}
+	}
+	return all
+}
+
+func FuzzEvents(f *testing.F) {
+	f.Add("\ufeffdata: a\r\nid: 1\rdata:\ndata:b\r\n\r\n: note\n\ndata: c")
+	f.Add("data: " + strings.Repeat("x", minBlock-7) + "\r\ndata: y\r\r")
+	f.Fuzz(func(t *testing.T, stream string) {
+		for _, r := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream)), iotest.DataErrReader(strings.NewReader(stream))} {
+			var got []string
+			b := newBuffer(r, -1, 1<<30)
+			for data, err := range events(b) {
+				require.NoError(t, err)
+				got = append(got, string(data))
+			}
+			b.release()
+			require.Equal(t, plainEvents(stream), got)
+		}
+	})
+}
+
+func TestTheLimitIsExact(t *testing.T) {
+	for _, size := range []int{1, minBlock, 3 * minBlock} {
+		data := bytes.Repeat([]byte("x"), size)
+		b := newBuffer(bytes.NewReader(data), -1, int64(size))
+		require.NoError(t, b.fillAll())
+		assert.Equal(t, data, b.data)
+		assert.ErrorIs(t, newBuffer(bytes.NewReader(data), -1, int64(size-1)).fillAll(), errOverLimit)
+	}
+}

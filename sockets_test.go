@@ -1,0 +1,202 @@
+package gmailmcp_test
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/net/http2"
+	"golang.org/x/oauth2"
+	"google.golang.org/api/option"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+// overTLS starts a server and returns a client that speaks HTTP/1.1 or HTTP/2 to it.
+func overTLS(t *testing.T, server *httptest.Server, h2 bool, opts ...option.ClientOption) *gmailmcp.Client {
+	t.Helper()
+	server.EnableHTTP2 = h2
+	server.StartTLS()
+	t.Cleanup(server.Close)
+	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: gmailmcptest.Token})
+	client := &http.Client{Transport: &oauth2.Transport{Source: token, Base: server.Client().Transport}}
+	return newClient(t, append([]option.ClientOption{option.WithEndpoint(server.URL), option.WithHTTPClient(client), quickRetries, noPacing}, opts...)...)
+}
+
+func onBothProtocols(t *testing.T, f func(t *testing.T, h2 bool)) {
+	t.Run("HTTP1", func(t *testing.T) { f(t, false) })
+	t.Run("HTTP2", func(t *testing.T) { f(t, true) })
+}
+
+// On HTTP/2, the server's way to cut a call is a stream reset.
+func TestACutOnAUsedConnectionNeverRepeatsAWrite(t *testing.T) {
+	onBothProtocols(t, func(t *testing.T, h2 bool) {
+		for _, fault := range []gmailmcptest.Fault{gmailmcptest.CutConnection(), gmailmcptest.LostReply(), gmailmcptest.HalfReply()} {
+			box := gmailmcptest.NewServer()
+			calls := everyTool(t.Context(), overTLS(t, httptest.NewUnstartedServer(box), h2), seed(box))
+			for _, tool := range unrepeatedTools {
+				box.FailNext("list_labels", fault)
+				require.NoError(t, calls["list_labels"]())
+				box.FailNext(tool, fault)
+				assertInDoubt(t, box, tool, calls[tool]())
+			}
+		}
+	})
+}
+
+// rudeHTTP2 reads each request whole, counts it, and ends it with the given frame.
+func rudeHTTP2(requests *atomic.Int32, end func(f *http2.Framer, stream uint32) error) *httptest.Server {
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
+		_, err := io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface)))
+		framer := http2.NewFramer(conn, conn)
+		if err == nil {
+			err = framer.WriteSettings()
+		}
+		for err == nil {
+			var frame http2.Frame
+			frame, err = framer.ReadFrame()
+			if data, ok := frame.(*http2.DataFrame); ok && data.StreamEnded() {
+				requests.Add(1)
+				err = end(framer, data.StreamID)
+			}
+		}
+	}}
+	return server
+}
+
+// These are the frames after which net/http sends a request again, if it can.
+func TestHTTP2NeverReplaysAWrite(t *testing.T) {
+	for name, end := range map[string]func(*http2.Framer, uint32) error{
+		"reset, protocol error": func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeProtocol) },
+		"reset, refused":        func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeRefusedStream) },
+		"GOAWAY before it":      func(f *http2.Framer, _ uint32) error { return f.WriteGoAway(0, http2.ErrCodeNo, nil) },
+		"GOAWAY after it": func(f *http2.Framer, id uint32) error {
+			_ = f.WriteGoAway(id, http2.ErrCodeNo, nil)
+			return io.EOF
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var requests atomic.Int32
+			server := rudeHTTP2(&requests, end)
+			c := overTLS(t, server, true)
+			t.Cleanup(server.CloseClientConnections)
+			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+			defer cancel()
+			assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrOutcomeUnknown)
+			assert.EqualValues(t, 1, requests.Load())
+		})
+	}
+}
+
+func TestAnIdleConnectionClosedUnderASendSendsAtMostOnce(t *testing.T) {
+	onBothProtocols(t, func(t *testing.T, h2 bool) {
+		box := gmailmcptest.NewServer()
+		server := httptest.NewUnstartedServer(box)
+		c, ledger := overTLS(t, server, h2), newLedger()
+		for i := range 30 {
+			require.NoError(t, errOf(c.ListLabels(t.Context())))
+			server.CloseClientConnections()
+			subject := fmt.Sprint(i)
+			ledger.told(subject, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: hello.To, Subject: subject})))
+		}
+		for _, m := range box.Sent() {
+			ledger.happened[m.Subject]++
+		}
+		ledger.check(t)
+	})
+}
+
+func TestARefusedConnectionIsRetriedEvenForASend(t *testing.T) {
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	c := newClient(t, option.WithEndpoint(closed.URL), withToken("t"), quickRetries)
+	assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrUnavailable)
+	assert.Equal(t, 8, c.Usage().Calls)
+}
+
+func TestAnUntrustedCertificateIsNotRetried(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	c := newClient(t, option.WithEndpoint(server.URL), withToken("t"))
+	assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrUnavailable)
+	assert.Equal(t, 1, c.Usage().Calls)
+}
+
+func TestAReplyThatDripsForEverTimesOut(t *testing.T) {
+	onBothProtocols(t, func(t *testing.T, h2 bool) {
+		for _, contentType := range []string{"application/json", "text/event-stream"} {
+			c := overTLS(t, httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", contentType)
+				for drip := time.Tick(time.Millisecond); r.Context().Err() == nil; <-drip {
+					fmt.Fprintln(w)
+					_ = http.NewResponseController(w).Flush()
+				}
+			})), h2, gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 1, AttemptTimeout: 100 * time.Millisecond}))
+			_, err := c.ListLabels(t.Context())
+			assertKinds(t, err, gmailmcp.ErrUnavailable)
+			assert.ErrorContains(t, err, "timed out")
+		}
+	})
+}
+
+func TestAStreamThatStaysOpenDoesNotHoldTheCall(t *testing.T) {
+	onBothProtocols(t, func(t *testing.T, h2 bool) {
+		s := &script{replies: []canned{payload(`{"id":"m1"}`).asEvent()}}
+		c := overTLS(t, httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			s.ServeHTTP(w, r)
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done() // The server closes only if the client has let go.
+		})), h2)
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		require.NoError(t, errOf(c.SendMessage(ctx, hello)))
+		assert.NoError(t, ctx.Err())
+	})
+}
+
+func TestAThousandClientsShareConnectionsAndNoToken(t *testing.T) {
+	var connections atomic.Int32
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		(&script{replies: []canned{payload(`{"labels":[{"name":"` + token + `"}]}`)}}).ServeHTTP(w, r)
+	}))
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	server.Start()
+	defer server.Close()
+
+	var wg sync.WaitGroup
+	for worker := range 4 {
+		wg.Go(func() {
+			for i := range 250 {
+				user := fmt.Sprint("user-", worker, "-", i)
+				labels, err := newClient(t, option.WithEndpoint(server.URL), withToken(user)).ListLabels(t.Context())
+				if assert.NoError(t, err) {
+					assert.Equal(t, user, labels[0].Name)
+				}
+			}
+		})
+	}
+	wg.Wait()
+	t.Log("connections:", connections.Load())
+	assert.LessOrEqual(t, connections.Load(), int32(16))
+}
