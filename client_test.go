@@ -23,6 +23,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/option"
 
@@ -231,4 +234,15 @@ func TestASlowRefreshObeysTheDeadlineAndSendsNothingLater(t *testing.T) {
 		assertKinds(t, err)
 		assert.Empty(t, <-delivered)
 	})
+}
+
+func TestACallInATraceIsPartOfIt(t *testing.T) {
+	otel.SetTextMapPropagator(propagation.TraceContext{})
+	parent := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{2}})
+	ctx := trace.ContextWithSpanContext(t.Context(), parent)
+	s := &script{replies: []canned{payload(`{}`)}}
+	require.NoError(t, errOf(loopback(t, s).ListLabels(ctx)))
+	require.NoError(t, errOf(loopback(t, s, option.WithTelemetryDisabled()).ListLabels(ctx)))
+	assert.Contains(t, s.requests[0].header.Get("Traceparent"), parent.TraceID().String())
+	assert.Empty(t, s.requests[1].header.Get("Traceparent"))
 }

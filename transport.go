@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/option"
 	htransport "google.golang.org/api/transport/http"
@@ -24,6 +26,12 @@ var connections = network{&http.Transport{
 	TLSHandshakeTimeout: 10 * time.Second,
 	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, // finds dead connections
 }}
+
+// tracedConnections adds a span to a call that is part of a trace. Google's
+// transport would instrument every call, at a fifth of a small one's CPU.
+var tracedConnections = otelhttp.NewTransport(connections, otelhttp.WithFilter(func(r *http.Request) bool {
+	return trace.SpanContextFromContext(r.Context()).IsValid()
+}))
 
 // network marks its errors, so that any other must be the credentials'.
 type network struct{ base http.RoundTripper }
@@ -55,7 +63,11 @@ func (c *Client) connect(ctx context.Context, opts []option.ClientOption) error 
 	if c.ownHTTP = given != ours; c.ownHTTP {
 		_, _, err = htransport.NewClient(ctx, opts...) // refuses options that the caller's client would ignore
 	} else {
-		ours.Transport, err = htransport.NewTransport(refreshContext(ctx), connections, opts...)
+		var base http.RoundTripper = tracedConnections
+		if slices.Contains(opts, option.WithTelemetryDisabled()) {
+			base = connections
+		}
+		ours.Transport, err = htransport.NewTransport(refreshContext(ctx), base, append(opts, option.WithTelemetryDisabled())...)
 	}
 	if err != nil {
 		return err

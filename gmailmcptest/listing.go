@@ -79,9 +79,14 @@ func newestFirst[T any](items []T, place func(T) position) []T {
 }
 
 func (b *mailbox) sortedThreads() []*thread {
-	if b.threadOrder == nil {
-		delivered := slices.DeleteFunc(slices.Collect(maps.Values(b.threads)), func(t *thread) bool { return len(t.messages) == 0 })
-		b.threadOrder = newestFirst(delivered, threadPlace)
+	if len(b.grown) > 0 {
+		// New mail mostly belongs in front, and sorting what is in order is quick.
+		rest := slices.DeleteFunc(b.threadOrder, func(t *thread) bool { return t.grown })
+		b.threadOrder = newestFirst(slices.Concat(newestFirst(b.grown, threadPlace), rest), threadPlace)
+		for _, t := range b.grown {
+			t.grown = false
+		}
+		b.grown = nil
 	}
 	return b.threadOrder
 }

@@ -44,9 +44,10 @@ type mailbox struct {
 	labels   []*label
 	filters  []*filter
 
-	// Newest first, and nil when a change has upset the order.
+	// Newest first, once a listing has sorted them.
 	threadOrder []*thread
-	draftOrder  []*message
+	grown       []*thread  // out of order since then
+	draftOrder  []*message // nil after a change
 }
 
 func newMailbox() *mailbox {
@@ -77,6 +78,7 @@ type thread struct {
 	id       string
 	messages []*message // oldest first
 	drafts   int
+	grown    bool
 	labels   []string // for messages that join later
 	withheld gmailmcp.OmissionReason
 }
@@ -113,7 +115,10 @@ func (b *mailbox) file(m *message) *message {
 	}
 	m.relabel(t.labels, nil)
 	i, _ := slices.BinarySearchFunc(t.messages, m, func(a, b *message) int { return a.place.compare(b.place) })
-	t.messages, b.threadOrder = slices.Insert(t.messages, i, m), nil
+	t.messages = slices.Insert(t.messages, i, m)
+	if !t.grown {
+		t.grown, b.grown = true, append(b.grown, t)
+	}
 	return m
 }
 

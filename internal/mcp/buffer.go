@@ -3,56 +3,34 @@ package mcp
 import (
 	"errors"
 	"io"
-	"math/bits"
-	"sync"
 )
 
 var errOverLimit = errors.New("reply over the limit")
 
 // A buffer collects a reply in reused memory.
 type buffer struct {
-	data  []byte
-	src   io.Reader
-	limit int64
-	err   error // the first that src gave
+	*block
+	src    io.Reader
+	likely int
+	limit  int64
+	err    error // the first that src gave
 }
 
-// pools holds spare memory by size: a power of two to each. A small reply never
-// takes a large block, so the collector frees those once large replies stop.
-var pools [bits.UintSize]sync.Pool
+// maxTrusted is the most that is set aside on the word of a header alone.
+const maxTrusted = 16<<20 - 1
 
-const (
-	minBlock = 16 << 10
-	// maxTrusted is the most that is set aside on the word of a header alone.
-	maxTrusted = 16<<20 - 1
-)
-
-func newBuffer(src io.Reader, declared, limit int64) *buffer {
-	b := &buffer{src: src, limit: limit}
-	b.reserve(max(minBlock, int(min(declared, maxTrusted))+1)) // One spare byte finds the end without growing.
-	return b
+// newBuffer takes the declared length of the reply, or -1, and the length that
+// it is likely to have if it turns out not to be small.
+func newBuffer(src io.Reader, declared int64, likely int, limit int64) *buffer {
+	size := int(min(declared, maxTrusted)) + 1 // One spare byte finds the end without growing.
+	return &buffer{block: borrow(size), src: src, likely: likely, limit: limit}
 }
 
-// reserve moves the data to a block of at least size bytes.
-func (b *buffer) reserve(size int) {
-	class := bits.Len(uint(size - 1))
-	var block []byte
-	if spare, ok := pools[class].Get().(*[]byte); ok {
-		block = *spare
-	} else {
-		block = make([]byte, 0, 1<<class)
-	}
-	block = append(block, b.data...)
+func (b *buffer) grow() {
+	larger := borrow(max(2*len(b.data), b.likely))
+	larger.data = append(larger.data, b.data...)
 	b.release()
-	b.data = block
-}
-
-// release gives the memory back. Nothing may refer to it afterwards.
-func (b *buffer) release() {
-	if block := b.data[:0]; cap(block) > 0 {
-		pools[bits.Len(uint(cap(block)-1))].Put(&block)
-	}
-	b.data = nil
+	b.block = larger
 }
 
 // fill reads some more. It returns an error only when it added nothing.
@@ -68,7 +46,7 @@ func (b *buffer) fill() error {
 		return b.err
 	}
 	if len(b.data) == cap(b.data) {
-		b.reserve(2 * cap(b.data))
+		b.grow()
 	}
 	n, b.err = b.src.Read(b.data[len(b.data):min(int64(cap(b.data)), b.limit)])
 	b.data = b.data[:len(b.data)+n]

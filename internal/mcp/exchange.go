@@ -62,8 +62,13 @@ func readResult[T any](c *Client, resp *http.Response, id int64) (*result[T], *E
 	if resp.ContentLength > c.MaxReplyBytes {
 		return nil, &Error{Stage: TooLarge}
 	}
-	buf := newBuffer(resp.Body, resp.ContentLength, c.MaxReplyBytes)
-	defer buf.release()
+	buf := newBuffer(resp.Body, resp.ContentLength, int(c.lastLarge.Load()), c.MaxReplyBytes)
+	defer func() {
+		if len(buf.data) > minBlock {
+			c.lastLarge.Store(int64(len(buf.data)))
+		}
+		buf.release()
+	}()
 	expect := expectation{id: id, success: resp.StatusCode/100 == 2, decoding: c.Decoding}
 
 	if !strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {

@@ -25,6 +25,8 @@ type Client struct {
 	Decoding json.Options
 
 	lastID atomic.Int64
+	// lastLarge is the size of the last reply that outgrew the smallest block.
+	lastLarge atomic.Int64
 }
 
 // An Application is the program that the server names to the user.

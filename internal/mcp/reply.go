@@ -13,7 +13,7 @@ import (
 // Decoding returns the options that replies are read with, given the caller's
 // own unmarshalers. Mail is messy: one broken character must not cost a page.
 func Decoding(own *json.Unmarshalers) json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(own))
+	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.JoinUnmarshalers(pooledStrings, own)))
 }
 
 type response[T any] struct {
@@ -105,7 +105,9 @@ func (r *response[T]) outcome(data []byte, expect expectation) (res *result[T], 
 
 func (r *result[T]) failure(data []byte) *Error {
 	e := cmp.Or(r.Meta.Error, &status{}).failure()
-	e.Message = cmp.Or(string(r.text(data)), e.Message)
+	text := r.text(data)
+	defer text.release()
+	e.Message = cmp.Or(string(text.data), e.Message)
 	e.ToolList = r.Tools != nil
 	return e
 }
@@ -119,22 +121,25 @@ func (r *result[T]) complete(data []byte, decoding json.Options) *Error {
 	if r.Payload != nil || r.ResultType == inputRequired {
 		return nil
 	}
-	if text := r.text(data); len(text) > 0 {
-		if err := json.Unmarshal(text, &r.Payload, decoding); err != nil {
-			return undecodable(text, err)
-		}
+	text := r.text(data)
+	defer text.release()
+	if len(text.data) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(text.data, &r.Payload, decoding); err != nil {
+		return undecodable(text.data, err)
 	}
 	return nil
 }
 
-func (r *result[T]) text(data []byte) []byte {
-	for _, block := range r.Content {
-		if block.Type == "text" {
-			text, _ := jsontext.AppendUnquote(nil, data[block.Text.start:block.Text.end]) // Bad UTF-8 is mended, too.
-			return text
+// text returns the first text of the content, which may be empty.
+func (r *result[T]) text(data []byte) *block {
+	for _, c := range r.Content {
+		if c.Type == "text" {
+			return unquote(data[c.Text.start:c.Text.end])
 		}
 	}
-	return nil
+	return borrow(0)
 }
 
 // undecodable quotes a page or prose, but not JSON, which may be mail.

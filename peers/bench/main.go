@@ -26,7 +26,7 @@ import (
 var (
 	rounds   = flag.Int("rounds", 9, "turns for each client; the median counts")
 	turn     = flag.Duration("turn", 250*time.Millisecond, "the least length of a turn")
-	only     = flag.String("only", "", "a `pattern` for the rows to measure")
+	only     = flag.String("only", ", (1|50|10|100) ", "a `pattern` for the rows to measure")
 	profile  = flag.String("cpuprofile", "", "profile gmailmcp alone into this `file`")
 	isServer = flag.Bool("serve", false, "be the server")
 )

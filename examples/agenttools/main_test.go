@@ -1,0 +1,22 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
+)
+
+func TestTheModelReadsAndCannotWrite(t *testing.T) {
+	box, client := exampletest.Open(t, gmailmcp.WithReadOnly())
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), client, &out, script))
+	assert.Equal(t, 7, strings.Count("\n"+out.String(), "\ntool "))
+	assert.Equal(t, 1, strings.Count(out.String(), "Shall we meet"), "quotes are folded")
+	assert.Contains(t, out.String(), "error: gmailmcp: trash_thread: the client is read-only")
+	assert.Empty(t, box.Calls("trash_thread"))
+}
