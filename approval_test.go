@@ -13,15 +13,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/api/option"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
-func always(choice gmailmcp.Choice) option.ClientOption {
-	return gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return choice, nil })
-}
+var allowOnce = gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return gmailmcp.AllowOnce, nil })
 
 func form(key, options string) string {
 	return `"` + key + `":{"method":"elicitation/create","params":{"mode":"form","message":"**To:** bo","requestedSchema":{"properties":{"pick":{"title":"May it?",` + options + `}}}}}`
@@ -67,7 +64,7 @@ func TestEveryShapeOfApprovalIsAskedAndAnswered(t *testing.T) {
 			assert.Equal(t, []gmailmcp.ApprovalOption{{Choice: gmailmcp.AllowOnce, Title: "Yes"}, {Choice: gmailmcp.DenyOnce, Title: "No"}}, a.Options)
 
 			s := &script{replies: []canned{question, payload(`{}`)}}
-			require.NoError(t, errOf(newClient(t, inMemory(s), always(gmailmcp.AllowOnce)).SendMessage(t.Context(), hello)))
+			require.NoError(t, errOf(newClient(t, inMemory(s), allowOnce).SendMessage(t.Context(), hello)))
 			first, second := s.requests[0], s.requests[1]
 			assert.NotEqual(t, first.ID, second.ID)
 			assert.Equal(t, first.Params.Arguments, second.Params.Arguments)
@@ -86,7 +83,7 @@ func TestRoundsKeepEarlierAnswersAndTheNewestState(t *testing.T) {
 		assert.JSONEq(t, `{"a":`+allowed+`,"b":`+allowed+`}`, string(s.requests[3].Params.InputResponses))
 	}
 	s := &script{replies: replies}
-	require.NoError(t, errOf(newClient(t, inMemory(s), always(gmailmcp.AllowOnce)).SendMessage(t.Context(), hello)))
+	require.NoError(t, errOf(newClient(t, inMemory(s), allowOnce).SendMessage(t.Context(), hello)))
 	check(s)
 
 	s, c := scripted(t, replies...)
@@ -107,7 +104,7 @@ func answerUntilDone(t *testing.T, job func(context.Context) error) (asked int) 
 func TestEndlessApprovalsAreRefused(t *testing.T) {
 	for _, question := range []canned{approvalShapes["enum"], asks("state alone")} {
 		s := &script{replies: []canned{question}}
-		assertKinds(t, errOf(newClient(t, inMemory(s), always(gmailmcp.AllowOnce)).SendMessage(t.Context(), hello)), gmailmcp.ErrProtocol)
+		assertKinds(t, errOf(newClient(t, inMemory(s), allowOnce).SendMessage(t.Context(), hello)), gmailmcp.ErrProtocol)
 		assert.Len(t, s.requests, 6)
 	}
 }

@@ -130,7 +130,7 @@ func TestAttachmentsGoOnlyWhenTheCallerSaysSo(t *testing.T) {
 
 func TestAFileAddedWhileAPersonThinksIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		box, other := newMailbox(t, always(gmailmcp.AllowOnce))
+		box, other := newMailbox(t, allowOnce)
 		id := box.AddDraft(gmailmcp.Draft{}).ID
 		box.RequireApproval("update_draft")
 		c := clientOf(t, box, gmailmcp.WithApprover(func(ctx context.Context, _ *gmailmcp.Approval) (gmailmcp.Choice, error) {

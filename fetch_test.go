@@ -32,7 +32,8 @@ func TestFetchThreadsYieldsWhatGetThreadWouldInSearchOrder(t *testing.T) {
 		threads, err := collect(c.FetchThreads(t.Context(), &gmailmcp.FetchThreadsRequest{MessageFormat: format}))
 		require.NoError(t, err)
 		require.Equal(t, ids, threadIDs(threads))
-		assert.Equal(t, fetches, [2]int{len(box.Calls("get_message")), len(box.Calls("get_thread"))})
+		assert.Len(t, box.Calls("get_message"), fetches[0])
+		assert.Len(t, box.Calls("get_thread"), fetches[1])
 		for _, got := range threads {
 			want, err := c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: got.ID, MessageFormat: format})
 			require.NoError(t, err)
@@ -186,7 +187,8 @@ func TestBulkBreakWastesAtMostOneRound(t *testing.T) {
 		box.SetLatency(100 * time.Millisecond)
 		box.FailNext("get_message", gmailmcptest.Stall())
 		assert.Equal(t, 200*time.Millisecond, timed(func() {
-			for range c.FetchThreads(t.Context(), nil) {
+			for _, err := range c.FetchThreads(t.Context(), nil) {
+				require.NoError(t, err)
 				break
 			}
 		}))

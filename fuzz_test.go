@@ -59,7 +59,7 @@ func FuzzStoredApproval(f *testing.F) {
 			return
 		}
 		s, c := scripted(t, approvalShapes["enum"])
-		details(t, errOf(c.SendMessage(allowing(t.Context(), &a), hello)))
+		require.Error(t, errOf(c.SendMessage(allowing(t.Context(), &a), hello)))
 		for _, r := range s.requests {
 			assert.Empty(t, r.Params.RequestState)
 			assert.Empty(t, r.Params.InputResponses)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -150,9 +151,7 @@ func (s *script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.requests = append(s.requests, req)
 	s.mu.Unlock()
 
-	for name, values := range reply.header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), reply.header)
 	if w.Header().Set("Content-Type", "application/json"); reply.contentType != "" {
 		w.Header().Set("Content-Type", reply.contentType)
 	}
@@ -209,10 +208,10 @@ var sentinels = []error{
 // assertKinds checks that err is an *Error that matches these sentinels and no other.
 func assertKinds(t testing.TB, err error, want ...error) {
 	t.Helper()
-	details(t, err)
+	e := details(t, err)
 	var got []error
 	for _, s := range sentinels {
-		if errors.Is(err, s) {
+		if errors.Is(e, s) {
 			got = append(got, s)
 		}
 	}

@@ -76,7 +76,8 @@ func TestALoopIsLazyAndCanBeRangedOverTwice(t *testing.T) {
 	req := &gmailmcp.ListDraftsRequest{PageSize: 500}
 	drafts := c.Drafts(t.Context(), req)
 	assert.Empty(t, box.Calls())
-	for range drafts {
+	for _, err := range drafts {
+		require.NoError(t, err)
 		break
 	}
 	assert.Len(t, box.Calls(), 1)

@@ -3,6 +3,7 @@ package gmailmcp_test
 import (
 	"compress/gzip"
 	"io"
+	"maps"
 	"net/http"
 	"runtime"
 	"strings"
@@ -29,9 +30,7 @@ func TestAReplyOverTheLimitIsRefusedInBoundedMemory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := loopback(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				for name, values := range header {
-					w.Header()[name] = values
-				}
+				maps.Copy(w.Header(), header)
 				var out io.Writer = w
 				if name == "compressed" {
 					out = gzip.NewWriter(w)

@@ -187,7 +187,7 @@ func TestADoubtOutlivesLaterAttempts(t *testing.T) {
 
 func TestRetriesAndRoundsArePacedAndCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		box, c := newMailbox(t, gmailmcp.WithLimiter(gmailmcp.NewLimiter(700)), always(gmailmcp.AllowOnce))
+		box, c := newMailbox(t, gmailmcp.WithLimiter(gmailmcp.NewLimiter(700)), allowOnce)
 		box.RequireApproval("search_threads")
 		box.FailNext("", gmailmcptest.ErrorPage(503))
 		assert.InDelta(t, 121, timed(func() { require.NoError(t, errOf(c.SearchThreads(t.Context(), nil))) }).Seconds(), 1)

@@ -68,7 +68,7 @@ func checkParts(parts *multipart.Reader, alternatives bool, seen map[string]bool
 	}
 	for n := 0; ; n++ {
 		part, err := parts.NextRawPart()
-		if err == io.EOF && n > 0 { //nolint:errorlint // A wrapped EOF means that the source was cut short.
+		if err == io.EOF && n > 0 { // A wrapped EOF means that the source was cut short.
 			return nil
 		}
 		if err != nil {

@@ -32,7 +32,7 @@ Type a number from 1 to 2, or Enter to refuse: `, out.String())
 
 func TestOnlyANumberMeansYes(t *testing.T) {
 	for input, want := range map[string]gmailmcp.Choice{
-		"1\n": gmailmcp.AllowOnce, " 1 \r\n": gmailmcp.AllowOnce, "1": gmailmcp.AllowOnce, "y\n0\n3\n2\n": gmailmcp.DenyOnce,
+		"1\n": gmailmcp.AllowOnce, "\t1 \r\n": gmailmcp.AllowOnce, "1": gmailmcp.AllowOnce, "y\n0\n3\n2\n": gmailmcp.DenyOnce,
 		"\n1\n": gmailmcp.DenyOnce, "": "", "yes": "",
 	} {
 		got, err := gmailmcp.TerminalApprover(strings.NewReader(input), io.Discard)(t.Context(), question)

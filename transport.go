@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -14,6 +13,8 @@ import (
 	"golang.org/x/oauth2"
 	"google.golang.org/api/option"
 	htransport "google.golang.org/api/transport/http"
+
+	"gmailmcp.example/gmailmcp/internal/confidential"
 )
 
 // connections is the pool that all clients share. Tokens are added above it.
@@ -57,8 +58,8 @@ func (c *Client) connect(ctx context.Context, opts []option.ClientOption) error 
 	if err != nil {
 		return err
 	}
-	if err := checkEndpoint(endpoint); err != nil {
-		return err
+	if !confidential.URL(endpoint) {
+		return fmt.Errorf("endpoint %q must be an https URL, or http on loopback, to keep the token secret", endpoint)
 	}
 	if c.ownHTTP = given != ours; c.ownHTTP {
 		_, _, err = htransport.NewClient(ctx, opts...) // refuses options that the caller's client would ignore
@@ -87,16 +88,4 @@ func refreshContext(ctx context.Context) context.Context {
 		return ctx
 	}
 	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
-}
-
-func checkEndpoint(endpoint string) error {
-	u, err := url.Parse(endpoint)
-	if err != nil {
-		return fmt.Errorf("endpoint: %w", err)
-	}
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if u.Host != "" && (u.Scheme == "https" || u.Scheme == "http" && loopback) {
-		return nil
-	}
-	return fmt.Errorf("endpoint %q must be an https URL, or http on loopback, to keep the token secret", u.Redacted())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
@@ -15,7 +14,7 @@ func Example() {
 	defer box.Close()
 	client, err := gmailmcp.NewClient(ctx, box.ClientOptions()...)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	mail := box.AddMessage(gmailmcp.Message{Sender: "ann@example.com", Subject: "Lunch"}) // Fill it,

@@ -3,8 +3,8 @@ package login
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
+
+	"gmailmcp.example/gmailmcp/internal/confidential"
 )
 
 const newClientPage = "https://console.cloud.google.com/auth/clients"
@@ -39,20 +39,10 @@ func (c client) check() error {
 	switch {
 	case c.ID == "":
 		return errors.New("it has no client_id")
-	case !confidential(c.AuthURL):
+	case !confidential.URL(c.AuthURL):
 		return errors.New("its auth_uri is not an https address")
-	case !confidential(c.TokenURL):
+	case !confidential.URL(c.TokenURL):
 		return errors.New("its token_uri is not an https address")
 	}
 	return nil
-}
-
-// confidential reports whether what is sent to address stays out of others' sight.
-func confidential(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return false
-	}
-	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	return u.Scheme == "https" || u.Scheme == "http" && loopback
 }

@@ -33,11 +33,12 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 	// Read first: archiving would change the search under its own pages.
 	var threads []*gmailmcp.Thread
 	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, MessageFormat: gmailmcp.FormatMinimal}) {
-		if err != nil && thread == nil && !errors.Is(err, gmailmcp.ErrWithheld) {
+		switch {
+		case thread == nil && !errors.Is(err, gmailmcp.ErrWithheld):
 			return err
-		} else if err != nil {
+		case err != nil:
 			example.Printf(w, "left alone: %v\n", err)
-		} else if len(thread.Messages) > 0 {
+		case len(thread.Messages) > 0:
 			threads = append(threads, thread)
 		}
 	}

@@ -55,7 +55,7 @@ func (b *buffer) fill() error {
 
 func (b *buffer) fillAll() error {
 	for {
-		if err := b.fill(); err == io.EOF {
+		if err := b.fill(); err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
 			return nil
 		} else if err != nil {
 			return err

@@ -15,7 +15,7 @@ func events(b *buffer) iter.Seq2[[]byte, error] {
 		var start, end int // the event's data so far is b.data[start:end]
 		for {
 			from, to, err := lines.next()
-			if err != nil && err != io.EOF {
+			if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
 				yield(nil, err)
 				return
 			}

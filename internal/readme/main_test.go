@@ -1,0 +1,60 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func Example() {
+	main()
+	// Output: "ann@example.com": "Lunch on Friday?"
+}
+
+var project = os.DirFS("../..")
+
+func readAll(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	for _, pattern := range patterns {
+		names, err := fs.Glob(project, pattern)
+		require.NoError(t, err)
+		require.NotEmpty(t, names, pattern)
+		for _, name := range names {
+			data, err := fs.ReadFile(project, name)
+			require.NoError(t, err)
+			texts[name] = string(data)
+		}
+	}
+	return texts
+}
+
+func TestTheReadmeShowsThisProgram(t *testing.T) {
+	texts := readAll(t, "README.md", "internal/readme/main.go")
+	_, program, _ := strings.Cut(texts["internal/readme/main.go"], "\n")
+	assert.Contains(t, texts["README.md"], "```go\n"+program+"```")
+}
+
+func TestTheDocsNameTestsAndFilesThatExist(t *testing.T) {
+	tests := map[string]bool{}
+	for _, source := range readAll(t, "*_test.go", "*/*_test.go", "*/*/*_test.go") {
+		for _, m := range regexp.MustCompile(`(?m)^func (\w+)\(`).FindAllStringSubmatch(source, -1) {
+			tests[m[1]] = true
+		}
+	}
+	for page, text := range readAll(t, "*.md", "docs/*.md") {
+		for _, m := range regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`").FindAllStringSubmatch(text, -1) {
+			assert.True(t, tests[m[1]], "%s names %s", page, m[1])
+		}
+		for _, m := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(text, -1) {
+			_, err := fs.Stat(project, path.Join(path.Dir(page), m[1]))
+			assert.NoError(t, err, page)
+		}
+	}
+}
