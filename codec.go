@@ -18,12 +18,13 @@ func encode(req request) ([]byte, *Error) {
 	if v, ok := req.(verbatim); ok {
 		return v.arguments, nil
 	}
-	var buf bytes.Buffer
+	size := 256
 	if m, ok := req.(composer); ok {
 		// The encoder doubles a buffer that has under a quarter to spare.
-		buf.Grow(m.mail().encodedSize()*5/4 + 4<<10)
+		size = m.mail().encodedSize()*5/4 + 4<<10
 	}
-	if err := json.MarshalWrite(&buf, req); err != nil {
+	buf := bytes.NewBuffer(make([]byte, 0, size))
+	if err := json.MarshalWrite(buf, req); err != nil {
 		return nil, &Error{kind: ErrInvalidArgument, cause: err}
 	}
 	return buf.Bytes(), nil
