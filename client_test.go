@@ -120,6 +120,11 @@ func TestAnHTTPClientWithoutATokenIsNamedAsTheCause(t *testing.T) {
 	assert.ErrorContains(t, err, "WithHTTPClient")
 }
 
+func grantToken(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer","expires_in":3600}`, gmailmcptest.Token)
+}
+
 // serviceAccount returns credentials whose tokens come from a loopback server, and what they asked it for.
 func serviceAccount(t *testing.T) (key []byte, claims *atomic.Value) {
 	t.Helper()
@@ -127,8 +132,7 @@ func serviceAccount(t *testing.T) (key []byte, claims *atomic.Value) {
 	tokens := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked, _ := base64.RawURLEncoding.DecodeString(strings.Split(r.FormValue("assertion"), ".")[1])
 		claims.Store(string(asked))
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer","expires_in":3600}`, gmailmcptest.Token)
+		grantToken(w, r)
 	}))
 	t.Cleanup(tokens.Close)
 	private, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -141,25 +145,31 @@ func serviceAccount(t *testing.T) (key []byte, claims *atomic.Value) {
 	return key, claims
 }
 
-func TestCredentialsGetTheDefaultScopeAndOutliveTheContext(t *testing.T) {
+func TestCredentialsGetTheDefaultScope(t *testing.T) {
 	key, claims := serviceAccount(t)
 	endpoint := httptest.NewServer(gmailmcptest.NewServer())
 	defer endpoint.Close()
-	for _, credentials := range []option.ClientOption{
-		option.WithAuthCredentialsJSON(option.ServiceAccount, key),
-		option.WithCredentialsJSON(key), //nolint:staticcheck // It takes Google's older auth code, which keeps the context.
+	for scope, opt := range map[string]option.ClientOption{
+		gmailmcp.ScopeModify: noRetries, gmailmcp.ScopeReadonly: gmailmcp.WithReadOnly(), gmailmcp.ScopeSettings: option.WithScopes(gmailmcp.ScopeSettings),
 	} {
-		for scope, opt := range map[string]option.ClientOption{
-			gmailmcp.ScopeModify: noRetries, gmailmcp.ScopeReadonly: gmailmcp.WithReadOnly(), gmailmcp.ScopeSettings: option.WithScopes(gmailmcp.ScopeSettings),
-		} {
-			ctx, cancel := context.WithCancel(t.Context())
-			c, err := gmailmcp.NewClient(ctx, credentials, option.WithEndpoint(endpoint.URL), opt)
-			require.NoError(t, err)
-			cancel()
-			require.NoError(t, errOf(c.ListLabels(t.Context())))
-			assert.Contains(t, claims.Load(), `"scope":"`+scope+`"`)
-		}
+		c := newClient(t, option.WithAuthCredentialsJSON(option.ServiceAccount, key), option.WithEndpoint(endpoint.URL), opt)
+		require.NoError(t, errOf(c.ListLabels(t.Context())))
+		assert.Contains(t, claims.Load(), `"scope":"`+scope+`"`)
 	}
+}
+
+func TestTheTokenRefreshesAfterNewClientsContextEnds(t *testing.T) {
+	tokens, endpoint := httptest.NewServer(http.HandlerFunc(grantToken)), httptest.NewServer(gmailmcptest.NewServer())
+	defer tokens.Close()
+	defer endpoint.Close()
+	user := []byte(`{"type":"authorized_user","client_id":"i","client_secret":"s","refresh_token":"r","token_uri":"` + tokens.URL + `"}`)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	//nolint:staticcheck // This option takes Google's older auth code, which keeps the context.
+	c, err := gmailmcp.NewClient(ctx, option.WithCredentialsJSON(user), option.WithEndpoint(endpoint.URL), noRetries)
+	require.NoError(t, err)
+	cancel()
+	assert.NoError(t, errOf(c.ListLabels(t.Context())))
 }
 
 func TestLogsHoldNoTokenAddressOrMail(t *testing.T) {
