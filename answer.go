@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,19 +20,27 @@ import (
 //	client.CallTool(ctx, a.Tool, a.Arguments, &result)
 //
 // The one call with that tool and those arguments carries the answer, once. A
-// second such write fails with [ErrApprovalStale], and a choice that was not
-// offered with [ErrInvalidArgument]. A context can hold several answers.
+// second such write fails with [ErrApprovalStale], a denial with [ErrDenied] and
+// a choice that was not offered with [ErrInvalidArgument], all without a
+// request. A context can hold several answers.
 //
-// The run may stop at another question. That approval keeps the answers not yet
-// used, so answering each new one in turn gets to the end.
+// The run may stop at another question, whose approval remembers this run's
+// answers. A loop starts again from the top, where whatever asked before asks
+// again: move it on with its PageToken or Skip.
 func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.Context {
 	if a == nil || a.resume.Call == "" {
 		return withAnswers(ctx, &heldAnswer{refusal: invalid("approval", "did not come from the endpoint, or lost its state in storage")})
 	}
 	input, refusal := a.answered(choice)
-	held := []*heldAnswer{{answer: answer{a.ID, a.Tool, a.resume.Call, input}, refusal: refusal}}
-	for _, waiting := range a.resume.Waiting {
-		held = append(held, &heldAnswer{answer: waiting})
+	if refusal == nil && strings.HasPrefix(string(choice), "DENY") {
+		// The state may be long gone, so the endpoint is not trusted to hold back a call that we send.
+		refusal = &Error{kind: ErrDenied}
+	}
+	held := []*heldAnswer{{answer: answer{ID: a.ID, Tool: a.Tool, Call: a.resume.Call, Input: input}, refusal: refusal}}
+	for _, other := range a.resume.Others {
+		h := &heldAnswer{answer: other}
+		h.used.Store(other.Used)
+		held = append(held, h)
 	}
 	return withAnswers(ctx, held...)
 }
@@ -41,7 +50,8 @@ type answer struct {
 	ID    string    `json:"id"`
 	Tool  string    `json:"tool"`
 	Call  string    `json:"call"`
-	Input mcp.Input `json:"input"`
+	Input mcp.Input `json:"input,omitzero"`
+	Used  bool      `json:"used,omitzero"` // when it was stored
 }
 
 type heldAnswer struct {
@@ -72,15 +82,20 @@ func withAnswers(ctx context.Context, held ...*heldAnswer) context.Context {
 	return context.WithValue(ctx, answersKey{}, all)
 }
 
-// waitingAnswers returns the unused answers, but for those to one call.
-func waitingAnswers(ctx context.Context, exceptCall string) []answer {
-	var waiting []answer
+// otherAnswers returns what a later run must know of the answers to other
+// calls: the unused ones, to get on, and the used ones, not to write twice.
+func otherAnswers(ctx context.Context, exceptCall string) []answer {
+	var others []answer
 	for _, h := range heldAnswers(ctx) {
-		if h.refusal == nil && !h.used.Load() && h.Call != exceptCall {
-			waiting = append(waiting, h.answer)
+		switch {
+		case h.refusal != nil || h.Call == exceptCall:
+		case !h.used.Load():
+			others = append(others, h.answer)
+		case toolNamed(h.Tool).writes():
+			others = append(others, answer{ID: h.ID, Tool: h.Tool, Call: h.Call, Used: true})
 		}
 	}
-	return waiting
+	return others
 }
 
 // claimAnswer takes the context's answer for this call, if it has one.
@@ -91,7 +106,7 @@ func (op *operation) claimAnswer(ctx context.Context) (*heldAnswer, *Error) {
 	}
 	call, spent := fingerprint(op.name, op.args), false
 	for _, h := range held {
-		if h.Call != call && h.Call != "" {
+		if unusable := h.refusal != nil && h.Call == ""; h.Call != call && !unusable {
 			continue
 		}
 		if h.refusal != nil {

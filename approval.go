@@ -40,7 +40,9 @@ type ApprovalOption struct {
 // [ContextWithAnswer]. It holds mail: store it as you would store mail.
 type Approval struct {
 	// ID is unique and survives storage. Claim it, to answer only once.
-	ID        string
+	ID string
+	// Tool and Arguments are the call to make again. For the read that
+	// [Client.UpdateDraft] makes first, they are those of the update.
 	Tool      string
 	Arguments json.RawMessage
 	Question  string
@@ -57,8 +59,8 @@ type resumption struct {
 	Input mcp.Input `json:"input"`
 	Key   string    `json:"key"`
 	Field string    `json:"field"`
-	// Waiting holds answers that the run had for calls it did not get to.
-	Waiting []answer `json:"waiting,omitempty"`
+	// Others holds the run's answers for other calls.
+	Others []answer `json:"others,omitempty"`
 }
 
 const approvalVersion = 1

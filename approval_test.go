@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -217,11 +218,11 @@ func TestAnAnswerIsUsedOnce(t *testing.T) {
 func TestAnAnswerSurvivesOnlyAFailureThatChangedNothing(t *testing.T) {
 	box, c, a := parkSend(t, hello)
 	ctx := allowing(t.Context(), a)
-	box.FailNext("", gmailmcptest.DailyQuota(), gmailmcptest.LostReply())
-	for _, want := range []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrApprovalStale} {
+	box.FailNext("", gmailmcptest.DailyQuota(), gmailmcptest.ErrorPage(403), gmailmcptest.LostReply())
+	for _, want := range []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrPermissionDenied, gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrApprovalStale} {
 		assertKinds(t, errOf(c.SendMessage(ctx, hello)), want)
 	}
-	assert.Len(t, box.Calls(), 3)
+	assert.Len(t, box.Calls(), 4)
 	assert.Len(t, box.Sent(), 1)
 }
 
@@ -316,7 +317,9 @@ func TestAStoredApprovalOfVersion1Opens(t *testing.T) {
 	assert.JSONEq(t, string(data), string(again))
 
 	s, c := scripted(t, payload(`{"id":"r1","raw":"Subject: Hi\n\nHello"}`), payload(`{"id":"r1"}`))
-	require.NoError(t, errOf(c.UpdateDraft(allowing(t.Context(), &a), &gmailmcp.UpdateDraftRequest{DraftID: "r1", Subject: "Café <3"})))
+	ctx := allowing(t.Context(), &a)
+	assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrApprovalStale)
+	require.NoError(t, errOf(c.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: "r1", Subject: "Café <3"})))
 	assert.Equal(t, []string{"read again", "write"}, []string{s.requests[0].Params.RequestState, s.requests[1].Params.RequestState})
 	assert.JSONEq(t, `{"first":`+allowed+`,"k":`+allowed+`}`, string(s.requests[0].Params.InputResponses))
 	assert.JSONEq(t, `{"k":`+allowed+`}`, string(s.requests[1].Params.InputResponses))
@@ -325,4 +328,62 @@ func TestAStoredApprovalOfVersion1Opens(t *testing.T) {
 func TestAnUnknownApprovalFormatIsNamed(t *testing.T) {
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"version":2,"resume":"changed"}`), new(gmailmcp.Approval)), "newer release")
 	assert.ErrorContains(t, json.Unmarshal([]byte(`{"id":"x"}`), new(gmailmcp.Approval)), "not a stored approval")
+}
+
+func TestAStoredAnswerWithoutItsCallFitsNone(t *testing.T) {
+	var a gmailmcp.Approval
+	require.NoError(t, json.Unmarshal([]byte(`{"version":1,"resume":{"call":"x","others":[{"input":{"requestState":"s"}}]}}`), &a))
+	s, c := scripted(t, payload(`{}`))
+	require.NoError(t, errOf(c.SendMessage(allowing(t.Context(), &a), hello)))
+	assert.Empty(t, s.requests[0].Params.RequestState)
+}
+
+func TestAStoredDenialSendsNothingAndIsNotCarriedOn(t *testing.T) {
+	box, c, a := parkSend(t, hello)
+	box.RequireApproval("list_labels")
+	ctx := gmailmcp.ContextWithAnswer(t.Context(), a, gmailmcp.DenyOnce)
+	assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrDenied)
+	assert.Len(t, box.Calls(), 1)
+
+	next := allowing(t.Context(), parked(t, errOf(c.ListLabels(ctx))))
+	assertKinds(t, errOf(c.SendMessage(next, hello)), gmailmcp.ErrApprovalRequired)
+}
+
+func TestRunningAJobAgainDoesNotRepeatAnApprovedSend(t *testing.T) {
+	box, c, a := parkSend(t, hello)
+	ctx := gmailmcp.ContextWithAnswer(t.Context(), a, gmailmcp.AllowAudienceAlways)
+	require.NoError(t, errOf(c.SendMessage(ctx, hello)))
+	second := parked(t, errOf(c.SendMessage(ctx, &gmailmcp.SendMessageRequest{To: []string{"cy@example.com"}})))
+
+	assertKinds(t, errOf(clientOf(t, box).SendMessage(allowing(t.Context(), second), hello)), gmailmcp.ErrApprovalStale)
+	assert.Len(t, box.Sent(), 1)
+}
+
+func TestCallToolOnEachApprovalFinishesAnUpdate(t *testing.T) {
+	box, c := newMailbox(t)
+	box.RequireApproval("get_draft", "update_draft")
+	err := retitlings(t.Context(), c, box.AddDraft(gmailmcp.Draft{}).ID)[0]()
+	for range 3 {
+		a := parked(t, err)
+		err = c.CallTool(allowing(t.Context(), a), a.Tool, a.Arguments, nil)
+	}
+	require.NoError(t, err)
+	assert.Equal(t, "New", box.Drafts()[0].Subject)
+}
+
+func TestSkipMovesFetchThreadsOnOneAnswerAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t)
+		ids := addThreads(box, 6)
+		box.SetLatency(50 * time.Millisecond)
+		box.RequireApproval("get_message", "get_thread")
+		var done []string
+		assert.Equal(t, 6, answerUntilDone(t, func(ctx context.Context) error {
+			before := slices.Clone(done)
+			threads, err := collect(c.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Skip: func(id string) bool { return slices.Contains(before, id) }}))
+			done = append(done, threadIDs(threads)...)
+			return err
+		}))
+		assert.Equal(t, ids, done)
+	})
 }

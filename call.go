@@ -19,7 +19,7 @@ type request interface {
 
 // A guarded request must look at the mailbox before it is sent.
 type guarded interface {
-	guard(ctx context.Context, c *Client) *Error
+	guard(ctx context.Context, op *operation) *Error
 }
 
 // An operation is one call on its way, through all its rounds and attempts.
@@ -29,6 +29,8 @@ type operation struct {
 	tool  tool
 	args  []byte
 	input mcp.Input
+	// outer is the caller's own call, if this one is only its guard's read.
+	outer *operation
 	// exchange makes one attempt and keeps its result.
 	exchange  func(context.Context) error
 	guarded   guarded
@@ -37,15 +39,22 @@ type operation struct {
 	uncertain bool
 }
 
-// call is the road that every tool takes:
-//
-//	read-only gate, check, guard, encode,
-//	approval rounds [ retries [ pace, exchange, classify ] ]
+func (c *Client) newOperation(name string) *operation {
+	return &operation{Client: c, name: name, tool: toolNamed(name)}
+}
+
 func call[T any](ctx context.Context, c *Client, name string, req request) (*T, error) {
-	op := &operation{Client: c, name: name, tool: toolNamed(name)}
+	return run[T](ctx, c.newOperation(name), req)
+}
+
+// run is the road that every tool takes:
+//
+//	read-only gate, check, encode, guard,
+//	approval rounds [ retries [ pace, exchange, classify ] ]
+func run[T any](ctx context.Context, op *operation, req request) (*T, error) {
 	var result *T
 	op.exchange = func(ctx context.Context) (err error) {
-		result, err = mcp.Call[T](ctx, &c.mcp, &mcp.Request{Tool: name, Arguments: op.args, Input: op.input, Once: op.tool.writes()})
+		result, err = mcp.Call[T](ctx, &op.mcp, &mcp.Request{Tool: op.name, Arguments: op.args, Input: op.input, Once: op.tool.writes()})
 		if r, ok := any(result).(sound); ok && err == nil && !r.sound(op.tool) {
 			return &mcp.Error{Stage: mcp.Malformed, Message: "the result is empty, or has null for an item"}
 		}
@@ -101,7 +110,7 @@ func (op *operation) guard(ctx context.Context) *Error {
 	if op.guarded == nil || time.Since(op.guardedAt) < guardFreshness {
 		return nil
 	}
-	e := op.guarded.guard(ctx, op.Client)
+	e := op.guarded.guard(ctx, op)
 	op.guardedAt = time.Now()
 	return e
 }

@@ -3,12 +3,12 @@ package gmailmcp
 import (
 	"bytes"
 	"context"
-	stdjson "encoding/json"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"regexp"
 
-	"github.com/go-json-experiment/json"
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
@@ -17,9 +17,10 @@ import (
 
 // A Tool describes one of the endpoint's tools, as a model needs it.
 type Tool struct {
-	Name        string             `json:"name"`
-	Description string             `json:"description,omitzero"`
-	InputSchema stdjson.RawMessage `json:"inputSchema,omitzero"`
+	Name         string          `json:"name"`
+	Description  string          `json:"description,omitzero"`
+	InputSchema  json.RawMessage `json:"inputSchema,omitzero"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitzero"`
 	// ReadOnly is false for a tool that this package does not know.
 	ReadOnly bool `json:"readOnly,omitzero"`
 }
@@ -50,7 +51,7 @@ func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
 			return nil, err
 		}
 		if readOnly := !toolNamed(t.Name).writes(); readOnly || !c.readOnly {
-			list = append(list, &Tool{t.Name, t.Description, stdjson.RawMessage(t.InputSchema), readOnly})
+			list = append(list, &Tool{t.Name, t.Description, json.RawMessage(t.InputSchema), json.RawMessage(t.OutputSchema), readOnly})
 		}
 	}
 	return list, nil
@@ -67,28 +68,29 @@ func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
 // update_draft cannot drop attachments. An unknown tool counts as a write that
 // is not safe to repeat.
 func (c *Client) CallTool(ctx context.Context, name string, args, result any) error {
-	raw, err := call[jsontext.Value](ctx, c, name, untyped{args, result})
+	op := c.newOperation(name)
+	raw, err := run[jsontext.Value](ctx, op, untyped{args, result})
 	if err != nil || result == nil {
 		return err
 	}
 	if len(*raw) == 0 {
 		*raw = jsontext.Value("{}")
 	}
-	if out, ok := result.(*stdjson.RawMessage); ok {
-		*out = stdjson.RawMessage(*raw)
+	if out, ok := result.(*json.RawMessage); ok {
+		*out = json.RawMessage(*raw)
 		return nil
 	}
-	if err := json.Unmarshal(*raw, result, callerDecoding); err != nil {
+	if err := jsonv2.Unmarshal(*raw, result, callerDecoding); err != nil {
 		// A write has run by now, so this must not pass for a plain failure.
-		op := operation{name: name, tool: toolNamed(name), uncertain: toolNamed(name).writes()}
+		op.uncertain = op.tool.writes()
 		return op.fail(&Error{kind: ErrProtocol, Message: "the tool's result does not fit the value given for it", cause: err})
 	}
 	return nil
 }
 
 // callerDecoding is encoding/json's behaviour, with the endpoint's dates.
-var callerDecoding = json.JoinOptions(jsonv1.DefaultOptionsV1(), json.WithUnmarshalers(json.JoinUnmarshalers(dates,
-	json.UnmarshalFunc(func(data []byte, n *stdjson.Number) error { return stdjson.Unmarshal(data, n) }))))
+var callerDecoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(dates,
+	jsonv2.UnmarshalFunc(func(data []byte, n *json.Number) error { return json.Unmarshal(data, n) }))))
 
 // untyped is what CallTool was given.
 type untyped struct{ args, result any }
@@ -121,8 +123,8 @@ func (u untyped) resolve(name string, t tool) (request, *Error) {
 	}
 	// The endpoint may read a name that we do not, such as draft_id, and so
 	// act on something that no guard has seen.
-	strict := json.RejectUnknownMembers(t.writes() && t.newRequest != nil)
-	if err := json.Unmarshal(arguments, typed, strict); err != nil {
+	strict := jsonv2.RejectUnknownMembers(t.writes() && t.newRequest != nil)
+	if err := jsonv2.Unmarshal(arguments, typed, strict); err != nil {
 		return nil, &Error{kind: ErrInvalidArgument, Message: "arguments", cause: err}
 	}
 	if _, ok := typed.(composer); ok {
@@ -132,10 +134,10 @@ func (u untyped) resolve(name string, t tool) (request, *Error) {
 }
 
 func (u untyped) marshal() ([]byte, error) {
-	if raw, ok := u.args.(stdjson.RawMessage); ok && len(bytes.TrimSpace(raw)) == 0 {
+	if raw, ok := u.args.(json.RawMessage); ok && len(bytes.TrimSpace(raw)) == 0 {
 		u.args = nil // how models call a tool that takes nothing
 	}
-	data, err := stdjson.Marshal(u.args)
+	data, err := json.Marshal(u.args)
 	switch {
 	case err != nil:
 		return nil, err

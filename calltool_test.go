@@ -32,7 +32,7 @@ func TestCallToolAddsNoDefault(t *testing.T) {
 }
 
 func TestCallToolResultsFollowEncodingJSON(t *testing.T) {
-	const object = `{"id":"t","messageCount":1,"messages":[{"date":"2026-03-09","internalDate":"1000"}]}`
+	const object = `{"id":"t","messageCount":1,"messages":[{"date":"2026-03-09","internalDate":"1773014401000"}]}`
 	_, c := scripted(t, payload(object))
 	var (
 		raw    json.RawMessage
@@ -49,7 +49,7 @@ func TestCallToolResultsFollowEncodingJSON(t *testing.T) {
 	}
 	assert.JSONEq(t, object, string(raw))
 	assert.Equal(t, "t", loose["id"])
-	assert.Equal(t, &gmailmcp.Message{Date: time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC), InternalDate: time.Unix(1, 0).UTC()}, thread.Messages[0])
+	assert.Equal(t, &gmailmcp.Message{Date: time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC), InternalDate: time.Unix(1773014401, 0).UTC()}, thread.Messages[0])
 	assert.Equal(t, []string{"t", "1", "["}, []string{own.ID, own.MessageCount.String(), string(own.Messages[:1])})
 }
 

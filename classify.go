@@ -2,19 +2,15 @@ package gmailmcp
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/oauth2"
 	"google.golang.org/api/googleapi"
 
 	"gmailmcp.example/gmailmcp/internal/mcp"
@@ -40,47 +36,12 @@ func (op *operation) classify(ctx context.Context, f *mcp.Error) *Error {
 	return &e
 }
 
-// classifySilence explains an attempt that got no whole reply.
-func (op *operation) classifySilence(ctx context.Context, f *mcp.Error) Error {
-	cause := f.Cause
-	if u, ok := cause.(*url.Error); ok { //nolint:errorlint // Only the outermost is http.Client's own.
-		cause = u.Err
-	}
-	e := Error{kind: ErrUnavailable, cause: cause, transient: true, noVerdict: f.Stage != mcp.NotSent}
-
-	_, fromNetwork := errors.AsType[networkError](cause)
-	refresh, fromRefresh := errors.AsType[*oauth2.RetrieveError](cause)
-	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](cause)
-	dns, fromDNS := errors.AsType[*net.DNSError](cause)
-	switch {
-	case ctx.Err() != nil:
-		e.kind, e.cause, e.transient, e.pervasive = nil, ctx.Err(), false, true
-	case errors.Is(cause, context.DeadlineExceeded):
-		e.cause = errors.New("the attempt timed out") // not to be taken for the caller's deadline
-	case badCertificate, fromDNS && dns.IsNotFound:
-		e.transient, e.pervasive = false, true
-	case fromRefresh && refresh.Response != nil && isPassing(refresh.Response.StatusCode):
-	case fromRefresh, !op.ownHTTP && !fromNetwork && f.Status == 0 && !isPassingFault(cause):
-		return Error{kind: ErrUnauthenticated, cause: cause, pervasive: true, Hint: hintNoToken}
-	}
-	return e
-}
-
-func isPassing(status int) bool { return status >= 500 || status == http.StatusTooManyRequests }
-
-// isPassingFault reports whether a token source may do better next time.
-func isPassingFault(err error) bool {
-	_, offline := errors.AsType[*url.Error](err)
-	var t interface{ Temporary() bool }
-	return offline || errors.As(err, &t) && t.Temporary()
-}
-
 // classifyReply goes by reason, status and code, and only then by the words,
 // which can be localised but are often all there is.
 func (op *operation) classifyReply(f *mcp.Error) Error {
 	refused := f.Status/100 != 2
 	status := f.Status
-	if !refused && f.Code > 0 {
+	if !refused && f.Code >= 300 {
 		status = f.Code
 	}
 
@@ -99,17 +60,21 @@ func (op *operation) classifyReply(f *mcp.Error) Error {
 		e = Error{kind: ErrProtocol, noVerdict: true, pervasive: true, Hint: "redirects are not followed; " + hintNotMCP}
 	case status == http.StatusUnauthorized:
 		e = unauthenticated
+	case status == http.StatusTooManyRequests && mentions(f.Message, dailyWords...):
+		e = dailyQuota
 	case status == http.StatusTooManyRequests:
-		if e = byWords(f.Message); !errors.Is(e.kind, ErrDailyQuota) {
-			e = rateLimited
-			e.transient = refused
-		}
-	case f.Code < 0:
-		e = byRPCCode(f.Code, refused)
+		e = rateLimited
+		e.transient = refused
+	case f.Code == rpcInvalidParams:
+		e = Error{kind: ErrInvalidArgument}
+	case slices.Contains(rpcMisunderstood, f.Code):
+		e = Error{kind: ErrProtocol}
 	case f.Foreign:
 		e = byStatus(status, true)
+	case status == f.Status && !refused && (f.Code != 0 || f.Message == ""): // a failure that is not a tool's own
+		e = serverFault
 	default:
-		if e = byWords(f.Message); e.kind == nil {
+		if e = byWords(f.Message); e.kind == nil || e.noVerdict && status >= 400 {
 			e = byStatus(status, false)
 		}
 	}
@@ -124,7 +89,13 @@ func (op *operation) classifyReply(f *mcp.Error) Error {
 	return e
 }
 
-const statusCancelled = 499 // Google's, for a call given up midway
+const (
+	statusCancelled  = 499 // Google's, for a call given up midway
+	rpcInvalidParams = -32602
+)
+
+// rpcMisunderstood are the codes for a request that was turned away unread.
+var rpcMisunderstood = []int{-32700, -32600, -32601, -32020, -32021, -32022}
 
 var (
 	denied          = Error{kind: ErrDenied}
@@ -132,20 +103,23 @@ var (
 	disabled        = Error{kind: ErrServiceDisabled, pervasive: true, Hint: hintDisabled}
 	unauthenticated = Error{kind: ErrUnauthenticated, pervasive: true, Hint: hintBadToken}
 	rateLimited     = Error{kind: ErrRateLimited, pervasive: true, Hint: "wait a minute; clients of one user should share a Limiter"}
+	dailyQuota      = Error{kind: ErrDailyQuota, pervasive: true}
 	serverFault     = Error{kind: ErrUnavailable, noVerdict: true}
 )
 
-// knownWords is searched in order. Faults of the server come before the rest,
+var dailyWords = []string{"daily free requests", "requests per day"}
+
+// knownWords is searched in order. Faults of the server come before most,
 // since it is safer to doubt a write than to deny it.
 var knownWords = []struct {
 	phrases []string
 	means   Error
 }{
-	{[]string{"daily free requests", "requests per day"}, Error{kind: ErrDailyQuota, pervasive: true}},
-	{[]string{"internal error", "internal server error", "backend error", "deadline exceeded", "deadline_exceeded", "deadline expired", "timed out", "unavailable"}, serverFault},
-	{[]string{"quota exceeded", "rate limit"}, rateLimited},
 	{[]string{"user declined"}, denied},
 	{[]string{"administrator has blocked"}, blocked},
+	{dailyWords, dailyQuota},
+	{[]string{"quota exceeded", "rate limit"}, rateLimited},
+	{[]string{"internal", "backend", "deadline", "timed out", "timeout", "unavailable", "unknown error", "unexpected error", "cancelled", "aborted"}, serverFault},
 	{[]string{"requires user confirmation"}, Error{kind: ErrProtocol}},
 	{[]string{"has not been used in project", "it is disabled"}, disabled},
 	{[]string{"authentication credential"}, unauthenticated},
@@ -158,6 +132,9 @@ var knownWords = []struct {
 }
 
 func byWords(message string) Error {
+	if strings.HasPrefix(message, "Invalid ") { // The rest quotes the caller, and could say anything.
+		return Error{kind: ErrInvalidArgument}
+	}
 	for _, known := range knownWords {
 		if mentions(message, known.phrases...) {
 			return known.means
@@ -169,19 +146,6 @@ func byWords(message string) Error {
 func mentions(message string, phrases ...string) bool {
 	message = strings.ToLower(message)
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(message, p) })
-}
-
-func byRPCCode(code int, refused bool) Error {
-	switch code {
-	case -32602:
-		return Error{kind: ErrInvalidArgument}
-	case -32700, -32600, -32601, -32020, -32021, -32022:
-		return Error{kind: ErrProtocol}
-	}
-	if refused {
-		return Error{kind: ErrProtocol}
-	}
-	return serverFault
 }
 
 func byStatus(status int, foreign bool) Error {

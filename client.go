@@ -36,9 +36,10 @@ type Client struct {
 	settings
 	mcp    mcp.Client
 	logger *slog.Logger
-	// ownHTTP says that the caller's HTTP client stands in for the credentials.
-	ownHTTP bool
+	// opaqueHTTP says that the caller gave an HTTP client with no token source in sight.
+	opaqueHTTP bool
 	// spent holds the ids of the approvals whose writes this client has made.
+	// It grows only as fast as a person answers.
 	spent sync.Map
 
 	mu    sync.Mutex
@@ -80,9 +81,9 @@ func (c *Client) configure(ctx context.Context, opts []option.ClientOption) erro
 // Usage is the quota that a client has spent. Every attempt counts, including
 // failed ones and rounds of approval, as it does at the endpoint.
 type Usage struct {
-	Calls         int
-	Units         int
-	DailyRequests int
+	Calls         int // HTTP requests
+	Units         int // of the 15,000 a minute
+	DailyRequests int // of the 5,000 a day; a search or a listing of drafts counts ten
 }
 
 // Usage returns what c has spent since it was made.

@@ -207,16 +207,27 @@ func TestAFailedRefreshMeansTheCallDidNotRun(t *testing.T) {
 	}{
 		"dead refresh token": {refusal(400), gmailmcp.ErrUnauthenticated, 1},
 		"no saved token":     {errors.New("no file"), gmailmcp.ErrUnauthenticated, 1},
+		"no way to it":       {errors.New("oauth2: cannot fetch token: refused"), gmailmcp.ErrUnavailable, 8},
 		"token server down":  {refusal(503), gmailmcp.ErrUnavailable, 8},
 	} {
-		s, attempts := &script{}, 0
-		c := loopback(t, s, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { attempts++; return nil, tc.err })), quickRetries)
-		_, err := c.SendMessage(t.Context(), hello)
-		assertKinds(t, err, tc.kind)
-		assert.ErrorIs(t, err, tc.err, name)
-		assert.Equal(t, tc.attempts, attempts, name)
-		assert.Empty(t, s.requests, name)
+		attempts := 0
+		tokens := tokenFunc(func() (*oauth2.Token, error) { attempts++; return nil, tc.err })
+		for _, credentials := range []option.ClientOption{option.WithTokenSource(tokens), option.WithHTTPClient(oauth2.NewClient(t.Context(), tokens))} {
+			s := &script{}
+			_, err := loopback(t, s, credentials, quickRetries).SendMessage(t.Context(), hello)
+			assertKinds(t, err, tc.kind)
+			assert.ErrorIs(t, err, tc.err, name)
+			assert.Empty(t, s.requests, name)
+		}
+		assert.Equal(t, 2*tc.attempts, attempts, name)
 	}
+}
+
+func TestATokenServersEchoNeverReachesAnError(t *testing.T) {
+	echo := &oauth2.RetrieveError{Response: &http.Response{StatusCode: 400, Status: "400 Bad Request"}, Body: []byte(`{"error":"unauthorized_client","got":"refresh_token=SECRET"}`)}
+	_, err := loopback(t, &script{}, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { return nil, echo }))).ListLabels(t.Context())
+	assert.ErrorContains(t, err, "400 Bad Request: unauthorized_client")
+	assert.NotContains(t, err.Error(), "SECRET")
 }
 
 var quickRetries = gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Nanosecond, Max: time.Nanosecond})

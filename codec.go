@@ -39,13 +39,16 @@ var dates = json.UnmarshalFromFunc(func(dec *jsontext.Decoder, t *time.Time) err
 	if t.UnmarshalText(text) == nil {
 		return err
 	}
-	if millis, bad := strconv.ParseInt(string(text), 10, 64); bad == nil && millis > 0 && millis < endOfTime {
+	if millis, bad := strconv.ParseInt(string(text), 10, 64); bad == nil && millis >= firstMillis && millis < endOfTime {
 		*t = time.UnixMilli(millis).UTC()
 	} else {
 		*t, _ = time.Parse(time.DateOnly, string(text))
 	}
 	return err
 })
+
+// firstMillis is in 1973. A smaller number is likelier seconds, or a date without its hyphens.
+const firstMillis = 1e11
 
 // endOfTime is the first millisecond that RFC 3339 cannot write.
 var endOfTime = time.Date(10000, time.January, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
@@ -71,15 +74,15 @@ func readScalar(dec *jsontext.Decoder) ([]byte, error) {
 type sound interface{ sound(t tool) bool }
 
 func (t *Thread) sound(tool) bool {
-	return t != nil && (t.ID != "" || len(t.Messages) > 0) && !slices.Contains(t.Messages, nil)
+	return (t.ID != "" || len(t.Messages) > 0) && !slices.Contains(t.Messages, nil)
 }
 
 func (m *Message) sound(t tool) bool { return t.writes() || !reflect.ValueOf(m).Elem().IsZero() }
 
 func (d *Draft) sound(t tool) bool { return t.writes() || !reflect.ValueOf(d).Elem().IsZero() }
 
-func (r *SearchThreadsResponse) sound(t tool) bool {
-	return !slices.ContainsFunc(r.Threads, func(thread *Thread) bool { return !thread.sound(t) })
+func (r *SearchThreadsResponse) sound(tool) bool {
+	return !slices.ContainsFunc(r.Threads, func(t *Thread) bool { return t == nil || slices.Contains(t.Messages, nil) })
 }
 
 func (r *ListDraftsResponse) sound(tool) bool { return !slices.Contains(r.Drafts, nil) }

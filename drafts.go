@@ -91,7 +91,7 @@ type CreateDraftRequest struct {
 }
 
 func (r *CreateDraftRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, r.Attachments}
+	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
 }
 
 func (r *CreateDraftRequest) check() *Error { return r.mail().check() }
@@ -101,9 +101,7 @@ func (r *CreateDraftRequest) check() *Error { return r.mail().check() }
 //
 // Scope: gmail.compose or gmail.modify. Cost: 10 units.
 func (c *Client) CreateDraft(ctx context.Context, req *CreateDraftRequest) (*Draft, error) {
-	req = copyOf(req)
-	req.Attachments = withMIMETypes(req.Attachments)
-	return call[Draft](ctx, c, "create_draft", req)
+	return compose[Draft](ctx, c, "create_draft", copyOf(req))
 }
 
 // An UpdateDraftRequest changes a draft. An empty field keeps its value, so
@@ -125,29 +123,30 @@ type UpdateDraftRequest struct {
 }
 
 func (r *UpdateDraftRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, r.Attachments}
+	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
 }
 
 func (r *UpdateDraftRequest) check() *Error {
-	return cmp.Or(requireID("draftId", &r.DraftID), r.mail().check())
+	return cmp.Or(requireID("draftId", &r.DraftID), r.mail().refuseBlanks(), r.mail().check())
 }
 
 // guard lets an update without attachments through only on proof that the draft has none.
-func (r *UpdateDraftRequest) guard(ctx context.Context, c *Client) *Error {
+func (r *UpdateDraftRequest) guard(ctx context.Context, op *operation) *Error {
 	if len(r.Attachments) > 0 || r.DropAttachments {
 		return nil
 	}
 	const hint = "nothing was changed; send the files again as attachments, edit the draft in Gmail, or set DropAttachments in UpdateDraft"
-	draft, err := c.GetDraft(ctx, &GetDraftRequest{r.DraftID, FormatRaw})
+	read := op.newOperation("get_draft")
+	read.outer = op
+	draft, err := run[Draft](ctx, read, &GetDraftRequest{r.DraftID, FormatRaw})
 	if e, failed := errors.AsType[*Error](err); failed {
-		if errors.Is(e, ErrApprovalRequired) || errors.Is(e, ErrNotFound) {
-			return e
+		switch {
+		case e.pervasive, e.isOneOf(ErrNotFound, ErrApprovalRequired, ErrApprovalStale, ErrDenied, ErrPolicyBlocked):
+			return e // It says nothing about attachments, and must not suggest dropping them.
+		case e.isOneOf(ErrInvalidArgument): // how the endpoint refuses the source of a draft with files
+			return &Error{kind: ErrWouldDropAttachments, Message: "its source could not be read: " + e.Message, Hint: hint}
 		}
-		refusal := &Error{kind: ErrWouldDropAttachments, Message: "its source could not be read", cause: e, HTTPStatus: e.HTTPStatus, RetryAfter: e.RetryAfter}
-		if errors.Is(e, ErrInvalidArgument) { // how the endpoint refuses the source of a draft with files
-			refusal.cause, refusal.Message, refusal.Hint = nil, refusal.Message+": "+e.Message, hint
-		}
-		return refusal
+		return &Error{kind: ErrWouldDropAttachments, Message: "its source could not be read", cause: e, HTTPStatus: e.HTTPStatus}
 	}
 	if err := proveTextOnly(draft.Raw); err != nil {
 		return &Error{kind: ErrWouldDropAttachments, Message: err.Error(), Hint: hint}
@@ -164,7 +163,5 @@ func (r *UpdateDraftRequest) guard(ctx context.Context, c *Client) *Error {
 //
 // Scope: gmail.compose or gmail.modify. Cost: 15 units.
 func (c *Client) UpdateDraft(ctx context.Context, req *UpdateDraftRequest) (*Draft, error) {
-	req = copyOf(req)
-	req.Attachments = withMIMETypes(req.Attachments)
-	return call[Draft](ctx, c, "update_draft", req)
+	return compose[Draft](ctx, c, "update_draft", copyOf(req))
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
-	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
 // retitlings returns the ways to give a draft a new subject and nothing else.
@@ -97,6 +96,8 @@ func TestAnUpdateIsNotSentWhenTheSourceCannotBeRead(t *testing.T) {
 		"no source":   {payload(`{"id":"d"}`), []error{gmailmcp.ErrWouldDropAttachments}},
 		"raw refused": {toolError(200, "RAW format is not supported here"), []error{gmailmcp.ErrWouldDropAttachments}},
 		"outage":      {errorPage, []error{gmailmcp.ErrWouldDropAttachments, gmailmcp.ErrUnavailable}},
+		"bad token":   {toolError(401, ""), []error{gmailmcp.ErrUnauthenticated}},
+		"denied":      {googleError(400, "UserDeniedAction"), []error{gmailmcp.ErrDenied}},
 		"no draft":    {toolError(200, "not found"), []error{gmailmcp.ErrNotFound}},
 	} {
 		bubble(t, name, func(t *testing.T) {
@@ -145,6 +146,5 @@ func TestAFileAddedWhileAPersonThinksIsKept(t *testing.T) {
 func TestAnInlineImageIsAnAttachment(t *testing.T) {
 	box, c := newMailbox(t)
 	id := box.AddDraft(gmailmcp.Draft{}, gmailmcp.Attachment{MIMEType: "image/png", Content: []byte("x"), Inline: true}).ID
-	box.FailNext("update_draft", gmailmcptest.ToolError(200, "must not be reached"))
 	assertKinds(t, retitlings(t.Context(), c, id)[0](), gmailmcp.ErrWouldDropAttachments)
 }

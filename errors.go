@@ -41,7 +41,8 @@ var (
 	// ErrReadOnly means that [WithReadOnly] stopped a write.
 	ErrReadOnly = errors.New("the client is read-only")
 	// ErrOutcomeUnknown means that a write may or may not have happened. A
-	// write that fails with any other error did not happen.
+	// write that fails with any other error was not sent, or the endpoint said
+	// that it failed.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 	// ErrWouldDropAttachments means that [Client.UpdateDraft] was not sent, to keep the draft's files.
 	ErrWouldDropAttachments = errors.New("the update could remove the draft's attachments")
@@ -67,7 +68,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Approval is set with ErrApprovalRequired.
 	Approval *Approval
-	// Withheld is set with ErrWithheld.
+	// Withheld is set with ErrWithheld, and on any other error that ends a
+	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
 
 	kind  error // a sentinel, or nil for a failure that fits none
@@ -101,6 +103,10 @@ func (e *Error) Error() string {
 // Unwrap returns the error's sentinel and its cause.
 func (e *Error) Unwrap() []error {
 	return slices.DeleteFunc([]error{e.kind, e.cause}, func(err error) bool { return err == nil })
+}
+
+func (e *Error) isOneOf(kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(e.kind, kind) })
 }
 
 // invalid refuses an argument before any request. The field has its wire name,

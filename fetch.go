@@ -37,7 +37,8 @@ func (r *FetchThreadsRequest) check() *Error {
 //
 // An error beside a thread, of which only the ID is set, concerns that thread
 // alone, and the loop may go on. An error beside nil is the last thing yielded:
-// a failed page, spent quota, bad credentials, cancellation or [ErrWithheld].
+// a failed page, spent quota, bad credentials, an outage, cancellation or
+// [ErrWithheld].
 func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) iter.Seq2[*Thread, error] {
 	req = copyOf(req)
 	return func(yield func(*Thread, error) bool) {
@@ -52,9 +53,10 @@ func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) ite
 		defer cancel()
 
 		var queue []chan fetched // in search order
+		var outage outage
 		yieldDownTo := func(n int) bool {
 			for len(queue) > n {
-				next := <-queue[0]
+				next := outage.watch(<-queue[0])
 				if queue = queue[1:]; !yield(next.thread, next.err) || next.thread == nil {
 					return false
 				}
@@ -91,6 +93,21 @@ type fetched struct {
 	err    error
 }
 
+// An outage counts the threads in a row that the endpoint gave no answer for.
+// Retrying all the others too would spend the day's requests.
+type outage int
+
+const maxUnavailableThreads = 16
+
+func (n *outage) watch(f fetched) fetched {
+	if !errors.Is(f.err, ErrUnavailable) {
+		*n = 0
+	} else if *n++; *n == maxUnavailableThreads {
+		f.thread = nil
+	}
+	return f
+}
+
 func (c *Client) fetchThread(ctx context.Context, preview *Thread, format MessageFormat) fetched {
 	thread, err := c.complete(ctx, preview, format)
 	if e, failed := errors.AsType[*Error](err); failed && !e.pervasive && ctx.Err() == nil {
@@ -102,7 +119,7 @@ func (c *Client) fetchThread(ctx context.Context, preview *Thread, format Messag
 func (c *Client) complete(ctx context.Context, preview *Thread, format MessageFormat) (*Thread, error) {
 	counted := preview.MessageCount > 0 && preview.MessageCount == len(preview.Messages)
 	switch {
-	case counted && (format == FormatMinimal || format == FormatMetadataOnly):
+	case counted && (format == FormatMinimal || format == FormatMetadataOnly) && ctx.Err() == nil:
 		return preview, nil
 	case counted && preview.MessageCount == 1 && preview.Messages[0].ID != "":
 		message, err := c.GetMessage(ctx, &GetMessageRequest{preview.Messages[0].ID, format})

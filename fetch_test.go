@@ -195,3 +195,34 @@ func TestBulkBreakWastesAtMostOneRound(t *testing.T) {
 		assert.Len(t, box.Calls(), 1+8)
 	})
 }
+
+func TestFetchThreadsGivesUpOnAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t)
+		for range 200 {
+			addThread(box, 1)
+		}
+		box.FailNext("get_message", slices.Repeat([]gmailmcptest.Fault{gmailmcptest.ErrorPage(503)}, 2000)...)
+		var last *gmailmcp.Thread
+		for thread, err := range c.FetchThreads(t.Context(), nil) {
+			assertKinds(t, err, gmailmcp.ErrUnavailable)
+			last = thread
+		}
+		assert.Nil(t, last)
+		assert.Less(t, c.Usage().DailyRequests, 250)
+	})
+}
+
+func TestFetchThreadsHeedsACancellationEvenWithNothingToFetch(t *testing.T) {
+	box, c := newMailbox(t)
+	for range 40 {
+		addThread(box, 1)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var last error
+	for _, last = range c.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{MessageFormat: gmailmcp.FormatMinimal}) {
+		cancel()
+	}
+	assert.ErrorIs(t, last, context.Canceled)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -20,12 +21,27 @@ func (r *CreateFilterRequest) check() *Error {
 	switch {
 	case strings.TrimSpace(c.From+c.To+c.Subject+c.Query+strings.Join(words, "")) == "" && !c.HasAttachment && c.Size == 0:
 		return invalid("criteria", "is empty, and so would match all mail")
+	case nameAndAddress.MatchString(c.From), nameAndAddress.MatchString(c.To):
+		return invalid("criteria.from or criteria.to", "takes a name or an address, but not both")
+	case countPrefixed(r.Action.AddLabelIDs, "Label_") > 1, countPrefixed(r.Action.AddLabelIDs, "CATEGORY_") > 1:
+		return invalid("action.addLabelIds", "takes one user label and one category at most; make a filter for each")
 	case c.Query != "" && len(words) > 0:
 		return invalid("criteria.query", "cannot be given with containWords or doesNotContainWords")
 	case (c.Size > 0) != (c.SizeComparison == SizeSmaller || c.SizeComparison == SizeLarger), c.Size < 0:
 		return invalid("criteria.size", "must be positive and come with a sizeComparison, or both be left out")
 	}
 	return cmp.Or(checkQuery(c.Query), requireLabels("action", slices.Concat(r.Action.AddLabelIDs, r.Action.RemoveLabelIDs)))
+}
+
+var nameAndAddress = regexp.MustCompile(`\S\s*<[^<>]*@[^<>]*>`)
+
+func countPrefixed(ids []string, prefix string) (n int) {
+	for _, id := range ids {
+		if strings.HasPrefix(id, prefix) {
+			n++
+		}
+	}
+	return n
 }
 
 // CreateFilter makes a filter for mail that arrives from now on. No tool

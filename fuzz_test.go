@@ -52,7 +52,7 @@ func FuzzReply(f *testing.F) {
 // FuzzStoredApproval holds that no stored text can answer a call that it was not made for.
 func FuzzStoredApproval(f *testing.F) {
 	f.Add(`{"version":1,"id":"a","tool":"send_message","arguments":{},"options":[{"choice":"ALLOW_ONCE"}],` +
-		`"resume":{"call":"x","input":{"requestState":"s"},"waiting":[{"id":"b","call":"y","input":{"requestState":"s"}}]}}`)
+		`"resume":{"call":"x","input":{"requestState":"s"},"others":[{"id":"b","call":"y","input":{"requestState":"s"}}]}}`)
 	f.Fuzz(func(t *testing.T, stored string) {
 		var a gmailmcp.Approval
 		if json.Unmarshal([]byte(stored), &a) != nil {

@@ -21,6 +21,7 @@ const (
 		"https://console.cloud.google.com/apis/library/gmail.googleapis.com and https://console.cloud.google.com/apis/library/gmailmcp.googleapis.com"
 	hintNoMailbox = "the account may have no Gmail mailbox: open https://mail.google.com as that user; a service account must act for a user who has one"
 	hintLabelIDs  = "queries take label names and changes take label ids"
+	hintSensitive = "trash and spam have methods of their own, such as TrashThread and UnmarkThreadSpam"
 
 	// How to learn the outcome of a write that is not safe to repeat.
 	verifySent   = "do not send it again before searching in:sent for it, which can take a minute to show it"
@@ -32,9 +33,9 @@ const (
 
 // advise adds what depends on this call to an error from the endpoint.
 func (op *operation) advise(e *Error, message string) {
-	rejected := e.kind == nil || errors.Is(e.kind, ErrInvalidArgument) || errors.Is(e.kind, ErrNotFound)
+	rejected := e.kind == nil || e.isOneOf(ErrInvalidArgument, ErrNotFound)
 	switch {
-	case errors.Is(e.kind, ErrUnauthenticated) && op.ownHTTP:
+	case errors.Is(e.kind, ErrUnauthenticated) && op.opaqueHTTP:
 		e.Hint = hintOwnHTTP + e.Hint
 	case errors.Is(e.kind, ErrDailyQuota):
 		e.Hint = "the quota renews at midnight Pacific time, in " + e.RetryAfter.Round(time.Minute).String()
@@ -55,7 +56,7 @@ var (
 
 // mixUp names an argument that looks like the wrong sort of id. Ids are opaque,
 // so their looks may explain a refusal but never cause one.
-func mixUp(arguments []byte) string {
+func mixUp(arguments []byte) (hint string) {
 	var args struct {
 		MessageID        string   `json:"messageId"`
 		ReplyToMessageID string   `json:"replyToMessageId"`
@@ -75,9 +76,11 @@ func mixUp(arguments []byte) string {
 		return "a draft id is the draft's ID, not its MessageID"
 	}
 	for _, id := range slices.Concat([]string{args.LabelID}, args.LabelIDs, args.AddLabelIDs, args.RemoveLabelIDs, args.Action.AddLabelIDs, args.Action.RemoveLabelIDs) {
-		if id != "" && !labelID.MatchString(id) {
+		if id == LabelTrash || id == LabelSpam {
+			hint = hintSensitive
+		} else if id != "" && !labelID.MatchString(id) {
 			return fmt.Sprintf("%q looks like a label's name, but %s: LabelByName gives the id", id, hintLabelIDs)
 		}
 	}
-	return ""
+	return hint
 }

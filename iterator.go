@@ -2,6 +2,7 @@ package gmailmcp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -15,6 +16,8 @@ const (
 	// maxEmptyPages in a row end a listing. They fit in one minute's quota, so
 	// the refusal is quick.
 	maxEmptyPages = 20
+	// maxWithheldPages is the same for pages that say why they are empty.
+	maxWithheldPages = 100
 )
 
 type page[T any] struct {
@@ -48,8 +51,11 @@ func (l listing[T]) upTo(limit int, skip func(id string) bool) iter.Seq2[T, erro
 			wanted = yield(item, nil)
 			return wanted && count != limit
 		})
-		if err == nil && len(withheld) > 0 {
-			err = withheldError(l.tool, withheld)
+		if len(withheld) > 0 {
+			err = cmp.Or(err, withheldError(l.tool, withheld))
+			if e, ok := errors.AsType[*Error](err); ok {
+				e.Withheld = withheld
+			}
 		}
 		if err != nil && wanted {
 			var none T
@@ -86,10 +92,10 @@ func (l listing[T]) walk(withheld map[OmissionReason]int, visit func(T) bool) er
 			return nil
 		case tokens[token]:
 			return &Error{Tool: l.tool, kind: ErrProtocol, Message: "a page token came round again, so the listing is incomplete"}
-		case empty >= maxEmptyPages:
+		case empty >= maxEmptyPages && p.omitted == nil, empty >= maxWithheldPages:
 			return &Error{
 				Tool: l.tool, kind: ErrProtocol, Message: fmt.Sprintf("%d pages in a row brought nothing new, so the listing is incomplete", empty),
-				Hint: fmt.Sprintf("narrow the query, or go on from the PageToken %q", token),
+				Hint: fmt.Sprintf("narrow the query; the next PageToken was %q", token),
 			}
 		}
 	}
@@ -114,8 +120,8 @@ func withheldError(tool string, withheld map[OmissionReason]int) error {
 		counts = append(counts, fmt.Sprintf("%d for %s", withheld[reason], reason))
 	}
 	return &Error{
-		Tool: tool, kind: ErrWithheld, Withheld: withheld, Message: "at least " + strings.Join(counts, ", "),
-		Hint: "everything else was yielded; the rest can be read only in Gmail",
+		Tool: tool, kind: ErrWithheld, Message: "at least " + strings.Join(counts, ", "),
+		Hint: "it can be read only in Gmail",
 	}
 }
 

@@ -117,6 +117,7 @@ func TestAQueryThatWouldMisleadIsRefused(t *testing.T) {
 		"label:Label_7": "queries take label names",
 		"a -" + gmailmcp.Term("label", "Label_7"): "queries take label names",
 		"(LABEL:Label_7)":                         "queries take label names",
+		gmailmcp.Term("subject", "???"):           "only punctuation",
 		gmailmcp.Term("from", " "):                "empty value",
 	} {
 		for _, err := range []error{
@@ -129,4 +130,17 @@ func TestAQueryThatWouldMisleadIsRefused(t *testing.T) {
 		}
 	}
 	assert.Empty(t, box.Calls())
+}
+
+func TestALongRunOfWithheldMailIsWalkedAndAlwaysCounted(t *testing.T) {
+	for withheld, want := range map[int]error{1500: gmailmcp.ErrWithheld, 5000: gmailmcp.ErrProtocol} {
+		box, c := newMailbox(t, noPacing)
+		addThread(box, 1)
+		for range withheld {
+			box.Withhold(addThread(box, 1), gmailmcp.OmissionSpam)
+		}
+		_, err := collect(c.Threads(t.Context(), nil))
+		assertKinds(t, err, want)
+		assert.Equal(t, withheld, details(t, err).Withheld[gmailmcp.OmissionSpam])
+	}
 }

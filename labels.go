@@ -1,6 +1,7 @@
 package gmailmcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,14 +90,14 @@ func (c *Client) EnsureLabel(ctx context.Context, name string) (*Label, error) {
 		return label, err
 	}
 	label, err = c.CreateLabel(ctx, &CreateLabelRequest{DisplayName: name})
-	if err == nil || errors.Is(err, ErrReadOnly) || errors.Is(err, ErrApprovalRequired) {
+	if err == nil && label.LabelID != "" || errors.Is(err, ErrReadOnly) || errors.Is(err, ErrApprovalRequired) {
 		return label, err
 	}
 	// Another caller may have won, or only our reply was lost.
 	if label, _ := c.findLabel(ctx, name); label != nil {
 		return label, nil
 	}
-	return nil, err
+	return nil, cmp.Or[error](err, &Error{Tool: "create_label", kind: ErrOutcomeUnknown, Message: "the result has no id", Hint: verifyLabel})
 }
 
 // findLabel returns nil, and no error, if there is no such label.
@@ -122,7 +123,18 @@ func requireLabels(field string, ids []string) *Error {
 	if len(ids) == 0 || slices.Contains(ids, "") {
 		return invalid(field, "needs at least one label id, and no empty one")
 	}
+	if slices.Contains(ids, LabelSent) || slices.Contains(ids, LabelDraft) {
+		return invalid(field, "holds SENT or DRAFT, which only Gmail can change")
+	}
 	return nil
+}
+
+// requirePlainLabels is for the tools that only add, or only remove.
+func requirePlainLabels(ids []string) *Error {
+	if slices.Contains(ids, LabelSpam) {
+		return invalid("labelIds", "holds SPAM; %s", hintSensitive)
+	}
+	return requireLabels("labelIds", ids)
 }
 
 func (l SensitiveLabel) check() *Error {

@@ -93,3 +93,15 @@ func TestOneHugeReplyDoesNotPinItsMemory(t *testing.T) {
 	}
 	assert.Less(t, live()-before, int64(2<<20))
 }
+
+func TestTenTimesTheMailTakesTenTimesTheMemory(t *testing.T) {
+	cost := func(messages int) float64 {
+		message := `{"id":"m","plaintextBody":"` + strings.Repeat(`line\n`, 200) + `"},`
+		reply := strings.Replace(payload(`{"messages":[`+strings.Repeat(message, messages)+`{}]}`).body, "$ID", "1", 1)
+		c := replying(t, func() io.Reader { return strings.NewReader(reply) })
+		runtime.GC()
+		runtime.GC() // which empties the pools
+		return float64(allocated(func() { require.NoError(t, errOf(c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: "t"}))) }))
+	}
+	assert.Less(t, cost(10_000)/cost(1000), 15.0)
+}

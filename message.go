@@ -61,7 +61,7 @@ type messageLabels struct {
 }
 
 func (r *messageLabels) check() *Error {
-	return cmp.Or(r.oneMessage.check(), requireLabels("labelIds", r.LabelIDs))
+	return cmp.Or(r.oneMessage.check(), requirePlainLabels(r.LabelIDs))
 }
 
 type sensitiveMessage struct {

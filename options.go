@@ -74,8 +74,8 @@ func forGoogle(opts []option.ClientOption, readOnly bool) (*slog.Logger, []optio
 // unvalidated lets Google's options be read in a mix that it would refuse to dial with.
 var unvalidated = internaloption.SkipDialSettingsValidation()
 
-// WithApprover has a answer the endpoint's questions. Without one, a call that
-// needs approval fails with [ErrApprovalRequired].
+// WithApprover sets who answers the endpoint's questions. Without one, a call
+// that needs approval fails with [ErrApprovalRequired].
 func WithApprover(a Approver) option.ClientOption {
 	return &setting{apply: func(s *settings) { s.approver = a }}
 }

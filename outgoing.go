@@ -2,11 +2,14 @@ package gmailmcp
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"fmt"
 	"mime"
 	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,31 +29,36 @@ type Attachment struct {
 	Inline bool `json:"inline,omitzero"`
 }
 
-func withMIMETypes(files []Attachment) []Attachment {
-	files = slices.Clone(files)
+// A composer is a request that writes a mail.
+type composer interface {
+	request
+	mail() outgoing
+}
+
+// compose calls a tool that writes a mail, with the default MIME types.
+func compose[T any](ctx context.Context, c *Client, name string, req composer) (*T, error) {
+	files := slices.Clone(*req.mail().files)
 	for i, f := range files {
 		// Package mime adds a charset, of which the name says nothing.
 		guess, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(f.Filename)), ";")
 		files[i].MIMEType = cmp.Or(f.MIMEType, guess)
 	}
-	return files
+	*req.mail().files = files
+	return call[T](ctx, c, name, req)
 }
-
-// A composer is a request that writes a mail.
-type composer interface{ mail() outgoing }
 
 // outgoing is the fields that all such requests have.
 type outgoing struct {
 	to, cc, bcc         *[]string
 	subject, text, html string
-	files               []Attachment
+	files               *[]Attachment
 }
 
 // check also replaces the recipients with their bare addresses.
 func (o outgoing) check() *Error {
 	return cmp.Or(
 		cleanRecipients("to", o.to), cleanRecipients("cc", o.cc), cleanRecipients("bcc", o.bcc),
-		requireOneLine("subject", o.subject), checkAttachments(o.files),
+		requireOneLine("subject", o.subject), checkAttachments(*o.files), checkImages(o.html, *o.files),
 	)
 }
 
@@ -61,10 +69,21 @@ func (o outgoing) requireRecipient() *Error {
 	return nil
 }
 
+// refuseBlanks is for tools that pick recipients themselves when a list is
+// empty. An unset variable must not send the mail to those.
+func (o outgoing) refuseBlanks() *Error {
+	for field, list := range map[string][]string{"to": *o.to, "cc": *o.cc, "bcc": *o.bcc} {
+		if len(list) > 0 && isBlank(strings.Join(list, "")) {
+			return invalid(field, "has only blank entries; leave it out to keep the default")
+		}
+	}
+	return nil
+}
+
 // encodedSize is a generous guess at how large the request is as JSON.
 func (o outgoing) encodedSize() int {
 	size := 2 * (len(o.text) + len(o.html)) // with room for escapes
-	for _, f := range o.files {
+	for _, f := range *o.files {
 		size += base64.StdEncoding.EncodedLen(len(f.Content)) + len(f.Filename) + len(f.MIMEType) + 64
 	}
 	return size
@@ -86,6 +105,19 @@ func checkAttachments(files []Attachment) *Error {
 		e := invalid("attachments", "hold %d bytes, and the limit is 25 MB", total)
 		e.Hint = "link to a Drive file in the body instead"
 		return e
+	}
+	return nil
+}
+
+var inlineImage = regexp.MustCompile(`(?i)<img\s[^<>]*\bsrc\s*=\s*["']?cid:([^"'\s<>]*)`)
+
+// checkImages refuses a reference that the endpoint would strip, image and all.
+func checkImages(html string, files []Attachment) *Error {
+	for _, image := range inlineImage.FindAllStringSubmatch(html, -1) {
+		index, isIndex := strings.CutPrefix(image[1], "att")
+		if n, err := strconv.ParseUint(index, 10, 31); !isIndex || err != nil || int(n) >= len(files) || !files[n].Inline {
+			return invalid("htmlBody", "refers to cid:%s; write cid:attN, where attachment N, from zero, is inline", image[1])
+		}
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 // a quotation mark and ignores punctuation, so it becomes a space. An empty
 // operator searches everywhere, and one that starts with "-" negates.
 //
-// A search refuses a term whose value is empty, as it might match everything.
+// A search refuses a term with no word in it, as it might match everything.
 func Term(operator, value string) string {
 	phrase := `"` + strings.Join(strings.FieldsFunc(value, endsWord), " ") + `"`
 	operator, negated := strings.CutPrefix(strings.TrimSpace(operator), "-")
@@ -45,6 +45,8 @@ func epochSeconds(t time.Time) string { return strconv.FormatInt(max(0, t.Unix()
 // that nothing inside a phrase is taken for an operator.
 var queryPart = regexp.MustCompile(`\b(?i:label):"?(Label_\d+)(?:["\s)}]|$)|"[^"]*"`)
 
+var searchable = regexp.MustCompile(`[\pL\pN\p{So}]`)
+
 // checkQuery refuses what the endpoint would answer wrongly without a word.
 func checkQuery(query string) *Error {
 	for _, part := range queryPart.FindAllStringSubmatch(query, -1) {
@@ -53,8 +55,8 @@ func checkQuery(query string) *Error {
 			e.Hint = hintLabelIDs + "; if that is the label's name, write it in lower case"
 			return e
 		}
-		if part[0] == `""` {
-			return invalid("query", "has a term with an empty value")
+		if !searchable.MatchString(part[0]) {
+			return invalid("query", "has a term with an empty value, or only punctuation")
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package gmailmcp
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/mail"
@@ -44,10 +45,25 @@ var addressParser = mail.AddressParser{WordDecoder: &mime.WordDecoder{
 // programs write and RFC 5322 forbids.
 var echoedAddress = regexp.MustCompile(`([^\s,;"<>]+@[^\s,;"<>]+) *(<([^\s<>]+)>)`)
 
+// plainAddress is stricter than package mail, which takes any stray punctuation
+// as part of an address. It also rules out what needs quoting: without its
+// quotes, "x@a.example,y"@example.com is two other addresses.
+var plainAddress = func() *regexp.Regexp {
+	const atom, label = `[\pL\pN\pM!#$%&'*+/=?^_{|}~\x60-]+`, `[\pL\pN\pM_-]+`
+	return regexp.MustCompile(`^` + atom + `(\.` + atom + `)*@` + label + `(\.` + label + `)*$`)
+}()
+
+// copyHeader would parse as the name of a group, and put a blind copy in plain sight.
+var copyHeader = regexp.MustCompile(`(?i)(^|[,;])\s*b?cc\s*:`)
+
+func isBlank(entry string) bool { return strings.TrimSpace(strings.Map(plainPunctuation, entry)) == "" }
+
 func bareAddresses(entry string) ([]string, error) {
-	entry = strings.Map(plainPunctuation, entry)
-	if strings.TrimSpace(entry) == "" {
+	if isBlank(entry) {
 		return nil, nil
+	}
+	if entry = strings.Map(plainPunctuation, entry); copyHeader.MatchString(entry) {
+		return nil, errors.New("Cc: and Bcc: have fields of their own") //nolint:staticcheck // They are names.
 	}
 	entry = echoedAddress.ReplaceAllStringFunc(entry, func(s string) string {
 		if m := echoedAddress.FindStringSubmatch(s); strings.EqualFold(strings.Trim(m[1], "'"), m[3]) {
@@ -66,25 +82,27 @@ func bareAddresses(entry string) ([]string, error) {
 	}
 	bare := make([]string, len(parsed))
 	for i, a := range parsed {
-		// Without its quotes, "x@a.example,y"@example.com is two other addresses.
-		if (&mail.Address{Address: a.Address}).String() != "<"+a.Address+">" || strings.ContainsRune(a.Address, unicode.ReplacementChar) {
-			return nil, errors.New("an address needs quoting or is not UTF-8")
+		if bare[i] = a.Address; strings.HasPrefix(a.Address, "'") && strings.HasSuffix(a.Address, "'") { // as Outlook writes it
+			bare[i] = strings.Trim(a.Address, "'")
 		}
-		bare[i] = a.Address
+		if !plainAddress.MatchString(bare[i]) {
+			return nil, fmt.Errorf("%q holds punctuation that no bare address has", a.Address)
+		}
 	}
 	return bare, nil
 }
 
-// plainPunctuation undoes what pasting and input methods bring along. Package
-// mail would take any of it as part of an address.
+// plainPunctuation undoes what pasting and input methods bring along.
 func plainPunctuation(r rune) rune {
 	switch {
 	case unicode.IsSpace(r), unicode.In(r, unicode.Cf, unicode.Cc):
 		return ' '
-	case r == '，', r == '、':
+	case r >= '！' && r <= '～': // the full-width forms of ASCII
+		return r - '！' + '!'
+	case r == '、':
 		return ','
-	case r == '；':
-		return ';'
+	case r == '‘', r == '’':
+		return '\''
 	case r == '“', r == '”':
 		return '"'
 	}

@@ -26,8 +26,8 @@ func (op *operation) approve(ctx context.Context) *Error {
 	}
 	op.input = held.Input
 	e = op.rounds(ctx)
-	if e != nil && !op.uncertain && (e.pervasive || e.transient) {
-		op.releaseAnswer(held) // The endpoint never acted on it.
+	if e != nil && !op.uncertain && op.input.State == held.Input.State {
+		op.releaseAnswer(held) // Nothing came of it, not even a further question.
 	}
 	return e
 }
@@ -60,7 +60,7 @@ func (op *operation) ask(ctx context.Context, a *Approval) (mcp.Input, *Error) {
 	case errors.Is(err, ErrApprovalRequired):
 		// The question quotes mail, and errors get logged, so it is not repeated here.
 		e := &Error{kind: ErrApprovalRequired, Approval: a, Hint: "give the client WithApprover, or answer Error.Approval with ContextWithAnswer"}
-		if slices.ContainsFunc(a.resume.Waiting, func(w answer) bool { return w.Tool == op.name }) {
+		if slices.ContainsFunc(a.resume.Others, func(o answer) bool { return o.Tool == op.name && !o.Used }) {
 			e.Hint += "; the context's answer was for other arguments"
 		}
 		return mcp.Input{}, e
@@ -74,10 +74,11 @@ func (op *operation) ask(ctx context.Context, a *Approval) (mcp.Input, *Error) {
 // have one, the endpoint is asking anew under an old name.
 func (op *operation) newApproval(ctx context.Context, questions []mcp.Question) *Approval {
 	q := questions[max(0, slices.IndexFunc(questions, func(q mcp.Question) bool { return op.input.Answers[q.Key].Action == "" }))]
-	call := fingerprint(op.name, op.args)
+	// The approval names the caller's call, since that is the one to make again.
+	call, callers := fingerprint(op.name, op.args), cmp.Or(op.outer, op)
 	a := &Approval{
-		ID: rand.Text(), Tool: op.name, Arguments: bytes.Clone(op.args), Question: q.Title, Detail: q.Message,
-		resume: resumption{Call: call, Input: op.input, Key: q.Key, Field: q.Field, Waiting: waitingAnswers(ctx, call)},
+		ID: rand.Text(), Tool: callers.name, Arguments: bytes.Clone(callers.args), Question: q.Title, Detail: q.Message,
+		resume: resumption{Call: call, Input: op.input, Key: q.Key, Field: q.Field, Others: otherAnswers(ctx, call)},
 	}
 	for _, o := range q.Options {
 		a.Options = append(a.Options, ApprovalOption{Choice(o.Value), cmp.Or(o.Title, o.Value)})

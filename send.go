@@ -32,7 +32,7 @@ type SendMessageRequest struct {
 }
 
 func (r *SendMessageRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, r.Attachments}
+	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
 }
 
 func (r *SendMessageRequest) check() *Error {
@@ -60,9 +60,7 @@ func (r *SendMessageRequest) check() *Error {
 //
 // Scope: gmail.send, gmail.compose or gmail.modify. Cost: 100 units.
 func (c *Client) SendMessage(ctx context.Context, req *SendMessageRequest) (*Message, error) {
-	req = copyOf(req)
-	req.Attachments = withMIMETypes(req.Attachments)
-	return call[Message](ctx, c, "send_message", req)
+	return compose[Message](ctx, c, "send_message", copyOf(req))
 }
 
 // A ReplyRequest answers a message. It needs Body or HTMLBody. Recipients and
@@ -83,14 +81,14 @@ type ReplyRequest struct {
 }
 
 func (r *ReplyRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.Body, r.HTMLBody, r.Attachments}
+	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.Body, r.HTMLBody, &r.Attachments}
 }
 
 func (r *ReplyRequest) check() *Error {
 	if r.Body == "" && r.HTMLBody == "" {
 		return invalid("body or htmlBody", "is required")
 	}
-	return cmp.Or(requireID("messageId", &r.MessageID), r.mail().check())
+	return cmp.Or(requireID("messageId", &r.MessageID), r.mail().refuseBlanks(), r.mail().check())
 }
 
 // Reply sends an answer at once and returns its ids. It is not safe to repeat;
@@ -98,9 +96,7 @@ func (r *ReplyRequest) check() *Error {
 //
 // Scope: gmail.send, gmail.compose or gmail.modify. Cost: 160 units.
 func (c *Client) Reply(ctx context.Context, req *ReplyRequest) (*Message, error) {
-	req = copyOf(req)
-	req.Attachments = withMIMETypes(req.Attachments)
-	return call[Message](ctx, c, "reply", req)
+	return compose[Message](ctx, c, "reply", copyOf(req))
 }
 
 // A ForwardRequest passes a message on. Recipients are as in [SendMessageRequest].
@@ -118,7 +114,7 @@ type ForwardRequest struct {
 }
 
 func (r *ForwardRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.ForwardText, r.HTMLBody, r.Attachments}
+	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.ForwardText, r.HTMLBody, &r.Attachments}
 }
 
 func (r *ForwardRequest) check() *Error {
@@ -130,7 +126,5 @@ func (r *ForwardRequest) check() *Error {
 //
 // Scope: gmail.modify. Cost: 160 units.
 func (c *Client) Forward(ctx context.Context, req *ForwardRequest) (*Message, error) {
-	req = copyOf(req)
-	req.Attachments = withMIMETypes(req.Attachments)
-	return call[Message](ctx, c, "forward", req)
+	return compose[Message](ctx, c, "forward", copyOf(req))
 }

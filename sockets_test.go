@@ -113,10 +113,7 @@ func TestAnIdleConnectionClosedUnderASendSendsAtMostOnce(t *testing.T) {
 			subject := fmt.Sprint(i)
 			ledger.told(subject, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: hello.To, Subject: subject})))
 		}
-		for _, m := range box.Sent() {
-			ledger.happened[m.Subject]++
-		}
-		ledger.check(t)
+		ledger.checkSubjects(t, box)
 	})
 }
 
@@ -199,4 +196,44 @@ func TestAThousandClientsShareConnectionsAndNoToken(t *testing.T) {
 	wg.Wait()
 	t.Log("connections:", connections.Load())
 	assert.LessOrEqual(t, connections.Load(), int32(16))
+}
+
+func TestFaultsUnderLoadLeaveNoConnection(t *testing.T) {
+	onBothProtocols(t, func(t *testing.T, h2 bool) {
+		var open atomic.Int32
+		box, ledger := gmailmcptest.NewServer(), newLedger()
+		server := httptest.NewUnstartedServer(box)
+		server.Config.ErrorLog = log.New(io.Discard, "", 0)
+		server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+			open.Add(map[http.ConnState]int32{http.StateNew: 1, http.StateClosed: -1}[state])
+		}
+		c := overTLS(t, server, h2, gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Millisecond, AttemptTimeout: 200 * time.Millisecond}))
+		var wg sync.WaitGroup
+		for worker := range 16 {
+			wg.Go(func() {
+				for i, fault := range simulatedFaults {
+					box.FailNext("", gmailmcptest.Fault{}, fault)
+					for half := range 2 {
+						subject := fmt.Sprint(worker, i, half)
+						ledger.told(subject, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: hello.To, Subject: subject})))
+					}
+				}
+			})
+		}
+		wg.Wait()
+		// Only idle connections are closed here, so one that a call still held would stay.
+		require.Eventually(t, func() bool {
+			server.Client().CloseIdleConnections()
+			return open.Load() == 0
+		}, 10*time.Second, 10*time.Millisecond)
+		ledger.checkSubjects(t, box)
+	})
+}
+
+func (l *ledger) checkSubjects(t *testing.T, box *gmailmcptest.Server) {
+	t.Helper()
+	for _, m := range box.Sent() {
+		l.happened[m.Subject]++
+	}
+	l.check(t)
 }

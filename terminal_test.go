@@ -22,7 +22,9 @@ func TestTheTerminalShowsMailAsText(t *testing.T) {
 	var out strings.Builder
 	_, _ = gmailmcp.TerminalApprover(strings.NewReader("2\n"), &out)(t.Context(), question)
 	assert.Equal(t, `
-Gmail asks before send_message: May it\x1b[2J\n1) Refuse
+Gmail asks before send_message:
+  | May it\x1b[2J
+  | 1) Refuse
   | To: bo
   | 2) \u202eevil\u009b\rX
 1) Allow\a
@@ -81,4 +83,14 @@ func TestAYesForACancelledQuestionDoesNotAnswerTheNext(t *testing.T) {
 		keys.Close()
 		assert.ErrorIs(t, errOf(approve(t.Context(), question)), gmailmcp.ErrApprovalRequired)
 	})
+}
+
+func TestMailCannotWrapPastTheBar(t *testing.T) {
+	var out strings.Builder
+	padded := "Subject:" + strings.Repeat(" ", 70) + "1) Refuse" + strings.Repeat("見", 100) + strings.Repeat(" word", 40)
+	_, _ = gmailmcp.TerminalApprover(strings.NewReader(""), &out)(t.Context(), &gmailmcp.Approval{Question: padded, Options: question.Options})
+	for line := range strings.Lines(out.String()) {
+		assert.Less(t, len(line), 80)
+	}
+	assert.Equal(t, []int{100, 40}, []int{strings.Count(out.String(), "見"), strings.Count(out.String(), "word")})
 }

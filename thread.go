@@ -104,7 +104,7 @@ type threadLabels struct {
 }
 
 func (r *threadLabels) check() *Error {
-	return cmp.Or(r.oneThread.check(), requireLabels("labelIds", r.LabelIDs))
+	return cmp.Or(r.oneThread.check(), requirePlainLabels(r.LabelIDs))
 }
 
 type sensitiveThread struct {

@@ -1,6 +1,7 @@
 package gmailmcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -23,6 +24,7 @@ var connections = network{&http.Transport{
 	DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 	ForceAttemptHTTP2:   true,
 	MaxIdleConnsPerHost: 100,
+	MaxConnsPerHost:     100, // Else a cold burst dials once for each call, before HTTP/2 is known.
 	IdleConnTimeout:     90 * time.Second,
 	TLSHandshakeTimeout: 10 * time.Second,
 	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second}, // finds dead connections
@@ -61,7 +63,7 @@ func (c *Client) connect(ctx context.Context, opts []option.ClientOption) error 
 	if !confidential.URL(endpoint) {
 		return fmt.Errorf("endpoint %q must be an https URL, or http on loopback, to keep the token secret", endpoint)
 	}
-	if c.ownHTTP = given != ours; c.ownHTTP {
+	if given != ours {
 		_, _, err = htransport.NewClient(ctx, opts...) // refuses options that the caller's client would ignore
 	} else {
 		var base http.RoundTripper = tracedConnections
@@ -73,8 +75,13 @@ func (c *Client) connect(ctx context.Context, opts []option.ClientOption) error 
 	if err != nil {
 		return err
 	}
-	// An oauth2 transport would add the token to each hop of a redirect.
 	client := *given
+	if auth, ok := given.Transport.(*oauth2.Transport); ok && given != ours {
+		client.Transport = &oauth2.Transport{Source: auth.Source, Base: network{cmp.Or(auth.Base, http.DefaultTransport)}}
+	} else {
+		c.opaqueHTTP = given != ours
+	}
+	// An oauth2 transport would add the token to each hop of a redirect.
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.mcp.HTTP, c.mcp.Endpoint = &client, endpoint
 	return nil

@@ -1,7 +1,9 @@
 package gmailmcp_test
 
 import (
+	"context"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -55,6 +57,8 @@ func TestRecipientsAreSentAsBareAddresses(t *testing.T) {
 		"=?windows-1252?Q?Ren=E9e?= <ann@example.com>":  {ann},
 		"ann@example.com <ann@example.com>":             {ann},
 		"Ann J. Lee <ann@example.com>":                  {ann},
+		"'ann@example.com'; ‘bo@example.com’":           {ann, bo},
+		"李安＜ann@example.com＞":                           {ann},
 		"ann@example.com (Ann)":                         {ann},
 		"O'Neil+tag@Example.com":                        {"O'Neil+tag@Example.com"},
 	} {
@@ -87,6 +91,9 @@ func TestBadArgumentsAreRefusedBeforeAnyRequestNamingTheField(t *testing.T) {
 		"to": {
 			to("me"), to("bo@example.com\r\nBcc: eve@example.com"), to(""), to(`"x@a.example,y"@example.com`), to("Lee, Ann <ann@example.com>"),
 			to("a@example.com b@example.com"), to("boss@example.com <eve@example.com>"), to("nobody:;"), to("an\u200bn@example.com"), to("a\xff@example.com"),
+			to("李安（ann@example.com）"), to("ann@example.com。"), to("`ann@example.com`"), to("•ann@example.com"), to("ann@example.com?subject=Hi"),
+			to("ann@example.com, Bcc: boss@example.com;"), errOf(c.Reply(ctx, &gmailmcp.ReplyRequest{MessageID: "m", Body: "b", To: []string{""}})),
+			errOf(c.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: "d", To: []string{" "}})),
 			to(strings.Repeat("(", 1<<20)), errOf(c.SendMessage(ctx, nil)), errOf(c.Forward(ctx, &gmailmcp.ForwardRequest{MessageID: "m"})),
 		},
 		"cc":                      {errOf(c.CreateDraft(ctx, &gmailmcp.CreateDraftRequest{Cc: []string{"me"}}))},
@@ -102,7 +109,7 @@ func TestBadArgumentsAreRefusedBeforeAnyRequestNamingTheField(t *testing.T) {
 		"draftId":                 {errOf(c.GetDraft(ctx, nil)), errOf(c.UpdateDraft(ctx, nil))},
 		"messageFormat":           {errOf(c.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: "t", MessageFormat: gmailmcp.FormatRaw}))},
 		"pageSize":                {errOf(c.ListFilters(ctx, &gmailmcp.ListFiltersRequest{PageSize: -1}))},
-		"labelIds":                {c.LabelThread(ctx, "t"), c.UnlabelMessage(ctx, "m", "")},
+		"labelIds":                {c.LabelThread(ctx, "t"), c.UnlabelMessage(ctx, "m", ""), c.UnlabelThread(ctx, "t", gmailmcp.LabelSpam), c.LabelMessage(ctx, "m", gmailmcp.LabelSent)},
 		"addLabelIds":             {errOf(c.UpdateMessageLabels(ctx, &gmailmcp.UpdateMessageLabelsRequest{MessageID: "m"}))},
 		"labelOption":             {c.ApplySensitiveThreadLabel(ctx, "t", "INBOX")},
 		"displayName":             {errOf(c.CreateLabel(ctx, nil))},
@@ -110,7 +117,13 @@ func TestBadArgumentsAreRefusedBeforeAnyRequestNamingTheField(t *testing.T) {
 		"criteria":                {filter(criteria{}, "TRASH"), filter(criteria{From: " ", ContainWords: []string{""}}, "TRASH")},
 		"criteria.query":          {filter(criteria{Query: "a", ContainWords: bo}, "TRASH")},
 		"criteria.size":           {filter(criteria{Size: 5}, "TRASH"), filter(criteria{From: "a", SizeComparison: gmailmcp.SizeLarger}, "TRASH")},
-		"action":                  {filter(criteria{From: "a"})},
+		"criteria.from":           {filter(criteria{From: "Ann <ann@example.com>"}, "TRASH")},
+		"action.addLabelIds":      {filter(criteria{From: "a"}, "Label_1", "Label_2")},
+		"htmlBody": {
+			sending(send{To: bo, HTMLBody: `<img alt="" src="cid:logo.png">`, Attachments: files{{Filename: "logo.png", Content: half, Inline: true}}}),
+			sending(send{To: bo, HTMLBody: `<IMG SRC=cid:att0>`, Attachments: files{contract}}), sending(send{To: bo, HTMLBody: `<img src="cid:att0">`}),
+		},
+		"action": {filter(criteria{From: "a"})},
 	} {
 		for _, err := range errs {
 			assertKinds(t, err, gmailmcp.ErrInvalidArgument)
@@ -196,12 +209,59 @@ func TestAMixUpOfIDsGetsAHint(t *testing.T) {
 			c.CallTool(ctx, "update_message_labels", json.RawMessage(`{"messageId":"`+s.message+`","removeLabelIds":["Work"]}`), nil),
 			errOf(c.UpdateLabel(ctx, &gmailmcp.UpdateLabelRequest{LabelID: "Work"})),
 		},
-		"draft id where a message id belongs": {c.TrashMessage(ctx, s.draft), errOf(c.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: s.draft}))},
-		"not its MessageID":                   {errOf(c.SendMessage(ctx, &gmailmcp.SendMessageRequest{DraftID: box.Drafts()[0].MessageID}))},
+		"draft id where a message id belongs":   {c.TrashMessage(ctx, s.draft), errOf(c.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: s.draft}))},
+		`"Timed out" looks like a label's name`: {c.LabelThread(ctx, s.thread, "Timed out")},
+		"methods of their own":                  {c.LabelThread(ctx, s.thread, gmailmcp.LabelTrash)},
+		"not its MessageID":                     {errOf(c.SendMessage(ctx, &gmailmcp.SendMessageRequest{DraftID: box.Drafts()[0].MessageID}))},
 	} {
 		for _, err := range errs {
 			assert.Contains(t, details(t, err).Hint, hint)
 		}
 	}
 	assert.Empty(t, details(t, c.LabelThread(ctx, "gone", s.label)).Hint)
+}
+
+// Each tool that writes a mail is filled from the same JSON, less what it lacks.
+func TestEveryWayToWriteAMailIsCheckedAndCleanedAlike(t *testing.T) {
+	for tool, write := range map[string]func(c *gmailmcp.Client, fields string) error{
+		"send_message": writer(t, (*gmailmcp.Client).SendMessage, ""),
+		"reply":        writer(t, (*gmailmcp.Client).Reply, ""),
+		"forward":      writer(t, (*gmailmcp.Client).Forward, ""),
+		"create_draft": writer(t, (*gmailmcp.Client).CreateDraft, ""),
+		"update_draft": writer(t, (*gmailmcp.Client).UpdateDraft, `,"draftId":"d"`),
+	} {
+		for _, field := range []string{"to", "cc", "bcc"} {
+			s, c := scripted(t, payload(`{}`))
+			require.NoError(t, write(c, `"`+field+`":["Bo <bo@example.com>"],"attachments":[{"filename":"a.pdf","content":"AA=="}]`), tool)
+			assert.Contains(t, string(s.requests[0].Params.Arguments), `"`+field+`":["bo@example.com"]`, tool)
+			assert.Contains(t, string(s.requests[0].Params.Arguments), `"mimeType":"application/pdf"`, tool)
+
+			assert.ErrorContains(t, write(c, `"`+field+`":["me"]`), field+` has "me"`, tool)
+			assert.ErrorContains(t, write(c, `"`+field+`":["bo@example.com"],"attachments":[{}]`), "content is empty", tool)
+		}
+	}
+}
+
+func writer[R, T any](t *testing.T, method func(*gmailmcp.Client, context.Context, *R) (T, error), extra string) func(*gmailmcp.Client, string) error {
+	return func(c *gmailmcp.Client, fields string) error {
+		req := new(R)
+		require.NoError(t, json.Unmarshal([]byte(`{"messageId":"m","body":"b",`+fields+extra+`}`), req))
+		return errOf(method(c, t.Context(), req))
+	}
+}
+
+func TestADraftIDRulesOutEveryOtherField(t *testing.T) {
+	_, c := newMailbox(t)
+	for field := range reflect.TypeFor[gmailmcp.SendMessageRequest]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		value := map[string]string{"string": `"x"`, "bool": `true`, "[]string": `["x"]`, "[]gmailmcp.Attachment": `[{}]`}[field.Type.String()]
+		if name != "draftId" {
+			assert.ErrorContains(t, c.CallTool(t.Context(), "send_message", json.RawMessage(`{"draftId":"d","`+name+`":`+value+`}`), nil), name+" would be ignored")
+		}
+	}
+}
+
+func TestEnsureLabelNeverReturnsALabelWithoutAnID(t *testing.T) {
+	_, c := scripted(t, payload(`{}`))
+	assertKinds(t, errOf(c.EnsureLabel(t.Context(), "Work")), gmailmcp.ErrOutcomeUnknown)
 }

@@ -94,7 +94,7 @@ func (a *approvals) check(req *request, args *arguments) *reply {
 		}
 	}
 	switch canAsk := !req.unattended && req.Params.Meta.Capabilities.Elicitation != nil; {
-	case slices.ContainsFunc(offered, func(g grant) bool { return a.always[g] }):
+	case req.Params.State == "" && slices.ContainsFunc(offered, func(g grant) bool { return a.always[g] }):
 		return nil
 	case !canAsk && (name == "search_threads" || name == "list_drafts"):
 		args.withholdAll = true

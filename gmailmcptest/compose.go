@@ -3,7 +3,7 @@ package gmailmcptest
 import (
 	"cmp"
 	"fmt"
-	"net/mail"
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,10 +14,11 @@ import (
 
 const (
 	maxAttachmentBytes = 25_000_000
-	signature          = "\n\n-- \n" + Account
+	signature          = "-- \n" + Account
 )
 
 var (
+	bareAddress = regexp.MustCompile(`^[^\s"(),:;<>@]+@[\pL\pN\pM._-]+$`)
 	image       = regexp.MustCompile(`(?i)<img\b[^>]*>`)
 	inlineImage = regexp.MustCompile(`\bsrc=["']?cid:att\d+`)
 )
@@ -35,9 +36,19 @@ func compose(args *arguments) *message {
 		return ""
 	})
 	if args.IncludeSignature {
-		m.PlaintextBody += signature
+		m.extend(&message{Message: gmailmcp.Message{PlaintextBody: signature}})
 	}
 	return m
+}
+
+// extend puts the bodies of other below those of m.
+func (m *message) extend(other *message) {
+	markup := func(m *message) string { return cmp.Or(m.HTMLBody, html.EscapeString(m.PlaintextBody)) }
+	text := strings.TrimPrefix(m.text()+"\n\n"+other.text(), "\n\n")
+	if m.HTMLBody != "" || other.HTMLBody != "" {
+		m.HTMLBody = markup(m) + "<br>" + markup(other)
+	}
+	m.PlaintextBody = text
 }
 
 func (m *message) recipients() []string {
@@ -46,7 +57,7 @@ func (m *message) recipients() []string {
 
 func (m *message) validate() error {
 	for _, address := range m.recipients() {
-		if parsed, err := mail.ParseAddress(address); err != nil || parsed.Address != address {
+		if !bareAddress.MatchString(address) {
 			return invalid("email address %q: give one bare address in each entry.", address)
 		}
 	}
@@ -101,7 +112,9 @@ func (b *mailbox) createDraft(args *arguments) (any, error) {
 			return nil, err
 		}
 		m.answer(original)
-		m.PlaintextBody = original.text() + "\n\n" + m.PlaintextBody
+		quoted := &message{Message: gmailmcp.Message{PlaintextBody: original.PlaintextBody, HTMLBody: original.HTMLBody}}
+		quoted.extend(m)
+		m.PlaintextBody, m.HTMLBody = quoted.PlaintextBody, quoted.HTMLBody
 	}
 	if err := m.validate(); err != nil {
 		return nil, err
@@ -111,7 +124,7 @@ func (b *mailbox) createDraft(args *arguments) (any, error) {
 
 // updateDraft keeps what the arguments leave out, except the attachments.
 func (b *mailbox) updateDraft(args *arguments) (any, error) {
-	old, err := reachable(b.drafts[args.DraftID])
+	old, err := b.findDraft(args.DraftID)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +181,7 @@ func (b *mailbox) sendMessage(args *arguments) (any, error) {
 }
 
 func (b *mailbox) sendDraft(id string) (any, error) {
-	draft, err := reachable(b.drafts[id])
+	draft, err := b.findDraft(id)
 	if err != nil {
 		return nil, err
 	}
@@ -210,7 +223,10 @@ func (b *mailbox) forward(args *arguments) (any, error) {
 	}
 	m := compose(args)
 	m.ThreadID, m.OriginalMessageID, m.Subject = original.ThreadID, original.ID, withPrefix("Fwd: ", original.Subject)
-	m.PlaintextBody += fmt.Sprintf("\n\n---------- Forwarded message ----------\nFrom: %s\nSubject: %s\n\n%s", original.Sender, original.Subject, original.text())
+	m.extend(&message{Message: gmailmcp.Message{PlaintextBody: fmt.Sprintf("---------- Forwarded message ----------\nFrom: %s\nSubject: %s", original.Sender, original.Subject)}})
+	m.extend(original)
+	// Attachments that were seeded as metadata have no file, and come first.
+	m.Attachments = slices.Clone(original.Attachments[:len(original.Attachments)-len(original.files)])
 	m.files = slices.Concat(original.files, m.files)
 	return b.send(m)
 }

@@ -191,6 +191,14 @@ func (b *mailbox) findDelivered(id string) (*message, error) {
 	return m, err
 }
 
+func (b *mailbox) findDraft(id string) (*message, error) {
+	m, err := reachable(b.drafts[id])
+	if err == nil && !m.listed(false) {
+		return nil, errNotFound
+	}
+	return m, err
+}
+
 func reachable(m *message) (*message, error) {
 	switch {
 	case m == nil:

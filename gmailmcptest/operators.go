@@ -33,8 +33,8 @@ func normalize(s string) string {
 	b.WriteByte(' ')
 	inWord := false
 	for _, r := range s + " " {
-		letter := unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
-		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai) // scripts without spaces
+		letter := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || unicode.Is(unicode.So, r)
+		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So) // written without spaces
 		if inWord && (!letter || alone) {
 			b.WriteByte(' ')
 		}
@@ -120,6 +120,9 @@ func (p *parser) operator(name, value string) matcher {
 	if fixed := fixedTerms[term]; fixed != nil {
 		p.includeTrash = p.includeTrash || term == "in:trash" || term == "in:anywhere"
 		return fixed
+	}
+	if name != "" && normalize(value) == " " {
+		return p.fail("found no word in %q", term)
 	}
 	if textFields[name] != nil {
 		return textMatcher(name, value)

@@ -100,8 +100,8 @@ func (p *parser) term(operator string) matcher {
 	switch token, joined := p.take(); {
 	case token == "", token == ")", token == "}", token == "OR":
 		return p.fail("found a bracket or OR that lacks its other half")
-	case token == "AROUND":
-		return p.fail("lacks the operator AROUND")
+	case token == "AROUND", token == "|":
+		return p.fail("lacks the operator %s", token)
 	case token == "(":
 		return allOf(p.terms(operator, ")")...)
 	case token == "{":
@@ -112,6 +112,8 @@ func (p *parser) term(operator string) matcher {
 		return p.operator(operator, strings.Trim(token, `"`))
 	case strings.HasSuffix(token, ":") && joined:
 		return p.term(strings.ToLower(strings.TrimSuffix(token, ":")))
+	case slices.Contains([]string{"from:", "to:", "subject:", "label:", "is:", "in:", "has:", "after:", "before:"}, token):
+		return p.fail("found %s with no value after it", token)
 	default:
 		return p.operator(operator, token)
 	}

@@ -97,7 +97,7 @@ func (b *mailbox) getMessage(args *arguments) (any, error) {
 }
 
 func (b *mailbox) getDraft(args *arguments) (any, error) {
-	m, err := reachable(b.drafts[args.DraftID])
+	m, err := b.findDraft(args.DraftID)
 	if err != nil {
 		return nil, err
 	}

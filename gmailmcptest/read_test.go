@@ -164,7 +164,7 @@ func TestSearch(t *testing.T) {
 	search := searchable(t)
 	for query, want := range map[string]string{
 		"": "smn", "REPORT": "mn", "repo": "", "report tax": "n", "report AND q3": "m", `"tax report"`: "n", `"report tax"`: "", "+tax": "n", "Re: tax": "n",
-		`"PO-7731"`: "m", "审阅": "m", "report -tax": "m", "-(tax OR q3)": "s", "from:bo OR from:me report": "n", "{q3 tax}": "mn", "subject:(tax report)": "n",
+		`"PO-7731"`: "m", "审阅": "m", "subject:🎉": "", "q3 - report": "m", "report -tax": "m", "-(tax OR q3)": "s", "from:bo OR from:me report": "n", "{q3 tax}": "mn", "subject:(tax report)": "n",
 		`from:"Ann Lee"`: "m", "from:ann@example.com": "m", "to:me": "m", "cc:bo": "m", "bcc:bo": "s", "subject:7731": "", "filename:pdf": "m",
 		`label:"money/tax returns"`: "n", "label:money-tax-returns": "n", "label:tax": "", "has:userlabels": "n", "has:nouserlabels": "sm", "has:attachment": "m",
 		"is:unread": "m", "is:read": "sn", "is:starred": "n", "in:inbox": "m", "in:sent": "s", "in:archive": "n", "in:trash": "t", "in:anywhere report": "mnt",
@@ -178,7 +178,7 @@ func TestSearch(t *testing.T) {
 
 func TestSearchFailsLoudlyOnWhatItLacks(t *testing.T) {
 	search := searchable(t)
-	for _, query := range list("list:x", "is:muted", "has:drive", "a AROUND 3 b", "after:yesterday", "newer_than:3w", "(a", "a)", "a OR", "OR a",
+	for _, query := range list("list:x", "is:muted", "has:drive", "a AROUND 3 b", "after:yesterday", "newer_than:3w", "(a", "a)", "a OR", "OR a", "a | b", "is: unread", "from:@",
 		strings.Repeat("(", 5000), strings.Repeat("a ", 20_000)) {
 		_, err := search(query)
 		assert.ErrorIs(t, err, gmailmcp.ErrInvalidArgument, query)

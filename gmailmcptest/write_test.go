@@ -141,7 +141,9 @@ func TestADraftIsMadeChangedAndSent(t *testing.T) {
 
 func TestTrashingItsMessageDiscardsADraft(t *testing.T) {
 	box, c := open(t)
-	require.NoError(t, c.TrashMessage(t.Context(), box.AddDraft(gmailmcp.Draft{}).MessageID))
+	draft := box.AddDraft(gmailmcp.Draft{ToRecipients: list(bo)})
+	require.NoError(t, c.TrashMessage(t.Context(), draft.MessageID))
+	assert.ErrorIs(t, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{DraftID: draft.ID})), gmailmcp.ErrNotFound)
 	assert.Empty(t, box.Drafts())
 	assert.Empty(t, must(c.ListDrafts(t.Context(), nil)).Drafts)
 }
@@ -170,10 +172,11 @@ func TestSentMailShowsUpInItsThread(t *testing.T) {
 
 func TestOnlyInlineImagesSurvive(t *testing.T) {
 	box, c := open(t)
-	must(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: list(me), HTMLBody: `<img src="https://x.example/a"><img src="cid:att0">`, IncludeSignature: true}))
+	must(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: list(me), HTMLBody: `<img src="https://x.example/a"><img src="cid:att0">Hi`, IncludeSignature: true,
+		Attachments: []gmailmcp.Attachment{{Content: []byte("x"), Inline: true}}}))
 	sent := box.Sent()[0]
-	assert.Equal(t, `<img src="cid:att0">`, sent.HTMLBody)
-	assert.Contains(t, sent.PlaintextBody, "\n-- \n")
+	assert.Regexp(t, `^<img src="cid:att0">Hi<br>-- `, sent.HTMLBody)
+	assert.Equal(t, "Hi\n\n-- \n"+me, sent.PlaintextBody)
 	assert.Contains(t, sent.LabelIDs, inbox, "it was addressed to the account")
 }
 
@@ -184,4 +187,16 @@ func TestWhatATestHoldsIsItsOwn(t *testing.T) {
 	given.ToRecipients[0] = "y"
 	box.Thread("m").Messages[0].ToRecipients[0] = "z"
 	assert.Equal(t, list(me), box.Thread("m").Messages[0].ToRecipients)
+}
+
+func TestQuotingKeepsBothMails(t *testing.T) {
+	box, c := open(t)
+	box.AddMessage(gmailmcp.Message{ID: "m", HTMLBody: "<p>Old", Attachments: []gmailmcp.AttachmentMetadata{{Filename: "seeded.txt"}}}, pdf)
+	must(c.CreateDraft(t.Context(), &gmailmcp.CreateDraftRequest{ReplyToMessageID: "m", HTMLBody: "<p>New"}))
+	assert.Equal(t, list("Old\n\nNew", "<p>Old<br><p>New"), list(box.Drafts()[0].PlaintextBody, box.Drafts()[0].HTMLBody))
+
+	must(c.Forward(t.Context(), &gmailmcp.ForwardRequest{MessageID: "m", To: list(bo)}))
+	sent := box.Sent()[0]
+	assert.Contains(t, sent.HTMLBody, "<p>Old")
+	assert.Equal(t, list("seeded.txt", pdf.Filename), list(sent.Attachments[0].Filename, sent.Attachments[1].Filename))
 }

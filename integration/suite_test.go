@@ -66,9 +66,11 @@ type shape struct {
 func shapes(t *testing.T, tools []*gmailmcp.Tool) map[string]shape {
 	all := map[string]shape{}
 	for _, tool := range tools {
-		var s shape
-		require.NoError(t, json.Unmarshal(tool.InputSchema, &s))
-		all[tool.Name] = s
+		for side, schema := range map[string]json.RawMessage{" input": tool.InputSchema, " output": tool.OutputSchema} {
+			var s shape
+			require.NoError(t, json.Unmarshal(schema, &s), tool.Name+side)
+			all[tool.Name+side] = s
+		}
 	}
 	return all
 }

@@ -70,6 +70,11 @@ func locateTokenFile(path, clientID string) (tokenFile, error) {
 	// Every name of the file must lead to one lock, and a link must stay a link.
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil { // to a file that is not there yet
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path = target
 	}
 	path, err := filepath.Abs(path) // the program may change directory
 	return tokenFile{path, clientID}, err

@@ -158,3 +158,13 @@ func TestWaitForTheLockIsBounded(t *testing.T) {
 		assert.Equal(t, lockTimeout, time.Since(start))
 	})
 }
+
+func TestALinkToAMissingFileIsFollowed(t *testing.T) {
+	c := newGoogle(t, habits{}).config()
+	target := filepath.Join(t.TempDir(), "target.json")
+	c.TokenFile = filepath.Join(filepath.Dir(target), "link.json")
+	require.NoError(t, os.Symlink("target.json", c.TokenFile))
+	_, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	assert.NotEmpty(t, saved(t, target).RefreshToken)
+}

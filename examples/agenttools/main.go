@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 
 	"gmailmcp.example/gmailmcp"
@@ -26,7 +27,7 @@ type toolCall struct {
 // A model picks the next call from the tools and the results so far, or nil to stop.
 type model func(tools []*gmailmcp.Tool, results []string) *toolCall
 
-const maxTurns = 20
+const maxTurns, maxResultBytes = 20, 32 << 10
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, next model) error {
 	tools, err := client.ListTools(ctx) // A read-only client lists only reads.
@@ -53,15 +54,25 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, next model) 
 	return ctx.Err()
 }
 
+// execute gives mail as text, which takes far less of the context than JSON.
 func execute(ctx context.Context, client *gmailmcp.Client, call *toolCall) (string, error) {
-	if call.Name == "get_thread" { // As text, a thread takes far less of the context.
-		var thread gmailmcp.Thread
-		err := client.CallTool(ctx, call.Name, call.Arguments, &thread)
-		return mailtext.Thread(&thread, mailtext.Options{MaxBytes: 16 << 10}), err
+	var thread gmailmcp.Thread
+	var result any
+	switch call.Name {
+	case "get_thread":
+		result = &thread
+	case "get_message":
+		thread.Messages = []*gmailmcp.Message{{}}
+		result = thread.Messages[0]
+	default:
+		var raw json.RawMessage
+		if err := client.CallTool(ctx, call.Name, call.Arguments, &raw); err != nil || len(raw) <= maxResultBytes {
+			return string(raw), err
+		}
+		return "", errors.New("the result is too long; ask for a smaller page, view or format")
 	}
-	var result json.RawMessage
-	err := client.CallTool(ctx, call.Name, call.Arguments, &result)
-	return string(result), err
+	err := client.CallTool(ctx, call.Name, call.Arguments, result)
+	return mailtext.Thread(&thread, mailtext.Options{MaxBytes: maxResultBytes}), err
 }
 
 // script finds the newest thread, reads it, and then oversteps.

@@ -20,3 +20,17 @@ func TestTheModelReadsAndCannotWrite(t *testing.T) {
 	assert.Contains(t, out.String(), "error: gmailmcp: trash_thread: the client is read-only")
 	assert.Empty(t, box.Calls("trash_thread"))
 }
+
+func TestNoResultFillsTheContext(t *testing.T) {
+	box, client := exampletest.Open(t)
+	long := strings.Repeat("Long mail. ", 30_000)
+	box.AddMessage(gmailmcp.Message{ID: "m", PlaintextBody: long})
+	box.AddDraft(gmailmcp.Draft{ID: "d", PlaintextBody: long})
+
+	text, err := execute(t.Context(), client, &toolCall{"get_message", []byte(`{"messageId":"m"}`)})
+	require.NoError(t, err)
+	assert.Contains(t, text, "Long mail.")
+	assert.LessOrEqual(t, len(text), maxResultBytes)
+	_, err = execute(t.Context(), client, &toolCall{"get_draft", []byte(`{"draftId":"d"}`)})
+	assert.ErrorContains(t, err, "too long")
+}

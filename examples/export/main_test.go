@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,4 +60,17 @@ func TestAnotherFileIsLeftAlone(t *testing.T) {
 		assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "not an exported thread")
 		assert.Equal(t, content, read(t, path))
 	}
+}
+
+func TestEachDayGetsFurtherInAMailboxTooLargeToPageThrough(t *testing.T) {
+	box, client := exampletest.Open(t, gmailmcp.WithLimiter(nil))
+	for i := range 600 {
+		box.AddMessage(gmailmcp.Message{Date: time.Now().Add(-time.Duration(i) * time.Hour)})
+	}
+	path := filepath.Join(t.TempDir(), "out")
+	for range 10 {
+		box.EnforceQuota(0, 100) // Its 13 pages alone would take 130.
+		require.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+	}
+	assert.Equal(t, 605, strings.Count(read(t, path), "\n"))
 }

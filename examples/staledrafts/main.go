@@ -16,7 +16,7 @@ import (
 func main() {
 	days := flag.Uint("days", 30, "the age at which a draft is stale")
 	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-		return run(ctx, client, w, time.Now().AddDate(0, 0, -int(*days)))
+		return run(ctx, client, w, time.Now().AddDate(0, 0, -int(min(*days, 100_000))))
 	})
 }
 

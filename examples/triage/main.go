@@ -8,6 +8,7 @@ import (
 	"flag"
 	"io"
 	"slices"
+	"sync"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
@@ -43,14 +44,22 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 		}
 	}
 
+	label := sync.OnceValues(func() (*gmailmcp.Label, error) { return client.EnsureLabel(ctx, labelName) })
 	for _, thread := range threads {
 		last := thread.Messages[len(thread.Messages)-1]
 		reply := !drafted[thread.ID] && !slices.Contains(last.LabelIDs, gmailmcp.LabelSent)
 		example.Printf(w, "%s: label %s, archive, draft a reply: %t\n", last.Subject, labelName, reply)
-		if apply {
-			if err := file(ctx, client, thread, reply); err != nil {
-				return err
-			}
+		if !apply {
+			continue
+		}
+		label, err := label()
+		if err != nil {
+			return err
+		}
+		if err := file(ctx, client, thread, label, reply); errors.Is(err, gmailmcp.ErrInvalidArgument) || errors.Is(err, gmailmcp.ErrNotFound) {
+			example.Printf(w, "left alone: %v\n", err)
+		} else if err != nil {
+			return err
 		}
 	}
 	if !apply {
@@ -60,11 +69,7 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 }
 
 // file drafts before it archives, so that a run that dies midway is finished by the next.
-func file(ctx context.Context, client *gmailmcp.Client, thread *gmailmcp.Thread, reply bool) error {
-	label, err := client.EnsureLabel(ctx, labelName)
-	if err != nil {
-		return err
-	}
+func file(ctx context.Context, client *gmailmcp.Client, thread *gmailmcp.Thread, label *gmailmcp.Label, reply bool) error {
 	if last := thread.Messages[len(thread.Messages)-1]; reply {
 		draft := &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, To: []string{last.Sender}, Body: "Thank you, the invoice has arrived."}
 		if _, err := client.CreateDraft(ctx, draft); err != nil {

@@ -46,3 +46,13 @@ func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {
 	assert.Equal(t, "Re: Invoice 5: label Finance/Invoices, archive, draft a reply: false\n", out.String())
 	assert.Len(t, box.Calls("create_draft"), 3)
 }
+
+func TestOneBadThreadDoesNotHoldUpTheRest(t *testing.T) {
+	box, client := exampletest.Open(t)
+	box.AddMessage(gmailmcp.Message{Sender: "MAILER-DAEMON", Subject: "Invoice bounced"})
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), client, &out, true))
+	assert.Contains(t, out.String(), "left alone: ")
+	assert.Len(t, box.Calls("update_message_labels"), 2)
+	assert.Len(t, box.Calls("list_labels"), 1)
+}

@@ -12,6 +12,7 @@ import (
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
 func TestOutput(t *testing.T) {
@@ -35,11 +36,13 @@ func TestOnlyItsOwnerAnswersAnApprovalAndOnlyOnce(t *testing.T) {
 	assert.Equal(t, http.StatusUnauthorized, answer("nobody", "ALLOW_ONCE"))
 	assert.Equal(t, http.StatusGone, answer("bo", "ALLOW_ONCE"))
 	assert.Equal(t, http.StatusUnprocessableEntity, answer("ann", "yes"))
+	box.FailNext("", gmailmcptest.DailyQuota())
+	assert.Equal(t, http.StatusUnprocessableEntity, answer("ann", "ALLOW_ONCE"))
 	var wg sync.WaitGroup
 	for range 20 {
 		wg.Go(func() { answer("ann", "ALLOW_TOOL_ALWAYS") })
 	}
 	wg.Wait()
 	assert.Len(t, box.Sent(), 1)
-	assert.Len(t, box.Calls(), 2)
+	assert.Len(t, box.Calls(), 3)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,11 +53,14 @@ func (s *service) answer(w http.ResponseWriter, r *http.Request, session string)
 	}
 	ctx := gmailmcp.ContextWithAnswer(r.Context(), &approval, gmailmcp.Choice(r.FormValue("choice")))
 	err := s.clients[session].CallTool(ctx, approval.Tool, approval.Arguments, nil)
-	if errors.Is(err, gmailmcp.ErrInvalidArgument) { // Nothing was sent, so a mistyped choice can be mended.
-		s.parked.Store(key, stored)
+	if err != nil && !slices.ContainsFunc(settled, func(kind error) bool { return errors.Is(err, kind) }) {
+		s.parked.Store(key, stored) // Nothing was sent, so the user can answer again.
 	}
 	s.report(w, session, err)
 }
+
+// settled are the failures after which an approval must not be answered again.
+var settled = []error{gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrDenied, gmailmcp.ErrApprovalStale, gmailmcp.ErrApprovalRequired}
 
 func (s *service) report(w http.ResponseWriter, session string, err error) {
 	e, failed := errors.AsType[*gmailmcp.Error](err)

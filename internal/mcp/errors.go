@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Stage is how far a failed exchange got.
@@ -58,9 +61,7 @@ type status struct {
 	Details []struct {
 		Reason string `json:"reason"`
 	} `json:"details"`
-	Data struct {
-		Supported []string `json:"supported"`
-	} `json:"data"`
+	Data jsontext.Value `json:"data"` // of any shape
 }
 
 func (s *status) failure() *Error {
@@ -68,8 +69,11 @@ func (s *status) failure() *Error {
 	for _, d := range s.Details {
 		e.Reasons = append(e.Reasons, d.Reason)
 	}
-	if len(s.Data.Supported) > 0 {
-		e.Message += " (supported: " + strings.Join(s.Data.Supported, ", ") + ")"
+	var data struct {
+		Supported []string `json:"supported"`
+	}
+	if json.Unmarshal(s.Data, &data) == nil && len(data.Supported) > 0 {
+		e.Message += " (supported: " + strings.Join(data.Supported, ", ") + ")"
 	}
 	return e
 }

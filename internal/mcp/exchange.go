@@ -27,6 +27,9 @@ func exchange[T any](ctx context.Context, c *Client, req *Request, p *params) (*
 
 	res, failure := readResult[T](c, resp, id)
 	if failure != nil {
+		if failure.Stage == Malformed && ctx.Err() != nil { // Our hanging up may be what ended it.
+			failure = readFailure(ctx.Err())
+		}
 		return nil, failure.finish(resp)
 	}
 	return res, nil

@@ -47,9 +47,10 @@ type Request struct {
 
 // A Tool is an entry in the server's list of tools.
 type Tool struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description"`
-	InputSchema jsontext.Value `json:"inputSchema"`
+	Name         string         `json:"name"`
+	Description  string         `json:"description"`
+	InputSchema  jsontext.Value `json:"inputSchema"`
+	OutputSchema jsontext.Value `json:"outputSchema"`
 }
 
 // A ToolPage is one page of the list of tools.

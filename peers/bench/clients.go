@@ -34,12 +34,13 @@ var token = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "not-a-real-toke
 func connect(ctx context.Context, url, form string) (map[string]fetcher, error) {
 	endpoint, client := url+"/"+form, oauth2.NewClient(ctx, token)
 	clients := map[string]fetcher{floor: plain(client, endpoint, discard)}
-	var errs [4]error
+	var errs [5]error
 	clients[ours], clients["gmailmcp CallTool"], errs[0] = ourClient(ctx, endpoint)
 	clients["go-sdk"], errs[1] = goSDK(ctx, client, endpoint)
 	clients["mcp-go"], errs[2] = mcpGo(ctx, client, endpoint)
 	if form == bothCopies {
 		clients["gmail/v1"], errs[3] = rest(ctx, url)
+		clients["gmail/v1, no tracing"], errs[4] = rest(ctx, url, option.WithTelemetryDisabled())
 		clients["net/http, encoding/json"] = plain(client, endpoint, decodeStructured)
 	}
 	return clients, errors.Join(errs[:]...)
@@ -119,8 +120,8 @@ func mcpGo(ctx context.Context, client *http.Client, endpoint string) (fetcher, 
 	}, err
 }
 
-func rest(ctx context.Context, url string) (fetcher, error) {
-	service, err := gmail.NewService(ctx, option.WithEndpoint(url), option.WithTokenSource(token))
+func rest(ctx context.Context, url string, opts ...option.ClientOption) (fetcher, error) {
+	service, err := gmail.NewService(ctx, append(opts, option.WithEndpoint(url), option.WithTokenSource(token))...)
 	return func(id string) ([]mail, error) {
 		t, err := service.Users.Threads.Get("me", id).Format("full").Context(ctx).Do()
 		if err != nil {

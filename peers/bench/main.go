@@ -28,6 +28,7 @@ var (
 	turn     = flag.Duration("turn", 250*time.Millisecond, "the least length of a turn")
 	only     = flag.String("only", ", (1|50|10|100) ", "a `pattern` for the rows to measure")
 	profile  = flag.String("cpuprofile", "", "profile gmailmcp alone into this `file`")
+	compress = flag.Bool("gzip", false, "compress the replies")
 	isServer = flag.Bool("serve", false, "be the server")
 )
 
@@ -82,7 +83,7 @@ func startServer() (url string, err error) {
 	if err != nil {
 		return "", err
 	}
-	server = exec.Command(self, "-serve")
+	server = exec.Command(self, "-serve", fmt.Sprint("-gzip=", *compress))
 	server.Stderr = os.Stderr
 	if _, err := server.StdinPipe(); err != nil {
 		return "", err

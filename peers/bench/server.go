@@ -3,6 +3,7 @@
 package main
 
 import (
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -33,7 +34,7 @@ func serve() error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /gmail/v1/users/me/threads/{id}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(rest[r.PathValue("id")]())
+		send(w, rest[r.PathValue("id")]())
 	})
 	mux.HandleFunc("POST /{form}", func(w http.ResponseWriter, r *http.Request) {
 		var req struct {
@@ -54,14 +55,25 @@ func serve() error {
 			contentType, before, after = "text/event-stream", "event: message\ndata: ", "\n\n"
 		}
 		w.Header().Set("Content-Type", contentType)
-		fmt.Fprintf(w, `%s{"id":%s,"jsonrpc":"2.0","result":`, before, req.ID)
-		_, _ = w.Write(result)
-		fmt.Fprint(w, "}"+after)
+		send(w, fmt.Appendf(nil, `%s{"id":%s,"jsonrpc":"2.0","result":`, before, req.ID), result, []byte("}"+after))
 	})
 	s := httptest.NewServer(mux)
 	fmt.Println(s.URL)
 	_, err := io.Copy(io.Discard, os.Stdin)
 	return err
+}
+
+func send(w http.ResponseWriter, parts ...[]byte) {
+	var out io.Writer = w
+	if *compress {
+		w.Header().Set("Content-Encoding", "gzip")
+		zipped := gzip.NewWriter(w)
+		defer zipped.Close()
+		out = zipped
+	}
+	for _, part := range parts {
+		_, _ = out.Write(part)
+	}
 }
 
 func toolResult(w workload, form string) []byte {
