@@ -2,6 +2,7 @@ package mailtext
 
 import (
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html"
 
@@ -11,15 +12,14 @@ import (
 
 const (
 	snippetNotice = "[snippet only]"
-
-	// maxStubSize is room for a few sentences such as "View this in a browser".
-	maxStubSize = 400
+	plainNotice   = "[its plain-text part says instead:]"
 )
 
-// Body returns the readable text of m: its plain part, or its HTML as text when
-// the plain part is missing or a stub, which is a few sentences beside HTML
-// that says over twice as much. With neither, Body returns "[snippet only] "
-// and the snippet, and with no snippet or a nil m, "".
+// Body returns the readable text of m: its plain part when that holds all that
+// the HTML says, and otherwise the HTML as text. What only the plain part says
+// then follows below a notice, unless that part is a stub, with under half as
+// many words as the HTML. With neither part, Body returns "[snippet only] " and
+// the snippet, and with no snippet or a nil m, "".
 //
 // Quotes stay. Control characters and direction overrides are spelled out as Go
 // escapes.
@@ -27,24 +27,15 @@ func Body(m *gmailmcp.Message) string {
 	if m == nil {
 		return ""
 	}
-	if text, _ := readable(m); text != "" {
-		return text
-	}
-	if s := snippet(m); s != "" {
+	plain := tidy(m.PlaintextBody)
+	text, plainOnly := choosePart(plain, tidy(htmlText(m.HTMLBody, meaningStyles)))
+	switch s := snippet(m); {
+	case plainOnly != "" && !isStub(plain, text):
+		return text + "\n\n" + plainNotice + "\n" + plainOnly
+	case text == "" && s != "":
 		return snippetNotice + " " + s
 	}
-	return ""
-}
-
-// readable returns the text of m, and the stub that it passed over, if any.
-func readable(m *gmailmcp.Message) (text, stub string) {
-	plain := tidy(m.PlaintextBody)
-	if size := wordBytes(plain); size <= maxStubSize {
-		if rich := tidy(htmlText(m.HTMLBody)); plain == "" || wordBytes(rich) > 2*size {
-			return rich, plain
-		}
-	}
-	return plain, ""
+	return text
 }
 
 func snippet(m *gmailmcp.Message) string {
@@ -52,17 +43,10 @@ func snippet(m *gmailmcp.Message) string {
 }
 
 func tidy(s string) string {
-	return printable.Text(strings.TrimSpace(s))
+	return printable.Text(strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || isInvisible(r) }))
 }
 
-// wordBytes measures how much s says. Links do not count: one that tracks its
-// reader is longer than most stubs.
-func wordBytes(s string) int {
-	n := 0
-	for word := range strings.FieldsSeq(s) {
-		if !strings.Contains(word, "://") {
-			n += len(word)
-		}
-	}
-	return n
+// isInvisible reports whether r is what newsletters pad their first lines with.
+func isInvisible(r rune) bool {
+	return r > unicode.MaxASCII && strings.ContainsRune("\u00ad\u034f\u180e\u200b\u200c\u200d\u2060\u2800\u3164\ufeff", r)
 }

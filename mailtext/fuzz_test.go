@@ -15,6 +15,7 @@ import (
 func FuzzBody(f *testing.F) {
 	f.Add(outlook("Yes.", gmail("No.", compose(offer))).html)
 	f.Add(`<style>a</style><ol start=2><li><a href="https://a.example"><img alt=a></a></ol><table><tr><td><td><pre>a` + "\n</pre><s>b")
+	f.Add("<title>a<xml>b</xml><sup>c<sub>d</sup><p style=text-decoration:line-through>e")
 	f.Fuzz(func(t *testing.T, html string) {
 		got := mailtext.Body(&gmailmcp.Message{HTMLBody: html})
 		require.True(t, utf8.ValidString(got))
@@ -34,11 +35,12 @@ func FuzzThread(f *testing.F) {
 		checkLines(t, got)
 		checkLimit(t, thread, int(limit)+1)
 		checkLines(t, transcript(everywhere(reply)))
+		checkLines(t, transcript(&gmailmcp.Thread{Messages: []*gmailmcp.Message{{PlaintextBody: first, HTMLBody: reply}}}))
 
 		// No letter or digit is lost, but for the scheme of a link that repeats its text.
 		shown := mailOf(got)
 		for _, r := range mailtext.Body(thread.Messages[1]) {
-			if (unicode.IsLetter(r) || unicode.IsDigit(r)) && !strings.ContainsRune("https mailto", r) {
+			if (unicode.IsLetter(r) || unicode.IsDigit(r)) && !strings.ContainsRune("https mailto tel", r) {
 				require.True(t, strings.ContainsRune(shown, r), "%q is lost", r)
 			}
 		}

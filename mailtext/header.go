@@ -12,11 +12,7 @@ import (
 // header returns the lines above the text of m. It leaves out the subject and
 // the recipients where prev, the message shown before m, has told them.
 func header(number int, m, prev *gmailmcp.Message) string {
-	names := map[string]string{}
-	for _, n := range m.AddressDisplayNames {
-		names[strings.ToLower(n.EmailAddress)] = n.DisplayName
-	}
-
+	names := displayNames(m)
 	var b strings.Builder
 	fmt.Fprintf(&b, "Message %d, %s, from %s\n", number, date(m), mailboxes(names, m.Sender))
 	if !slices.Equal(people(m), people(prev)) {
@@ -39,6 +35,21 @@ func header(number int, m, prev *gmailmcp.Message) string {
 		fmt.Fprintf(&b, "[attachments of unknown name: %d]\n", n)
 	}
 	return b.String()
+}
+
+// displayNames maps the addresses of m, in lower case, to their names.
+func displayNames(m *gmailmcp.Message) map[string]string {
+	names := map[string]string{}
+	for _, n := range m.AddressDisplayNames {
+		names[strings.ToLower(n.EmailAddress)] = n.DisplayName
+	}
+	return names
+}
+
+// senderNames returns what a header block may call the sender of m, in lower case.
+func senderNames(m *gmailmcp.Message) []string {
+	address := strings.ToLower(m.Sender)
+	return []string{address, strings.ToLower(displayNames(m)[address])}
 }
 
 func date(m *gmailmcp.Message) string {

@@ -1,14 +1,17 @@
 package mailtext
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Sizes are in bytes of wording.
 const (
 	// minExcerpt is the shortest part of a message that is dropped. A shorter one
 	// was picked to be answered, or is an answer that has been given before.
 	minExcerpt = 96
-	// minUnmarked is the shortest whole message that is dropped when no ">"
-	// shows it to be a quote. Anyone may write "Yes." below a colon.
+	// minUnmarked is the shortest whole message that is dropped when only a
+	// header block shows it to be a quote.
 	minUnmarked = 16
 	// maxShortPassages is the most that a message under minExcerpt is taken to have.
 	maxShortPassages = 12
@@ -16,11 +19,24 @@ const (
 
 // A history finds quotes of the messages that were added to it.
 type history struct {
-	messages []wording
+	messages []source
 	// openings maps the minExcerpt bytes from the start of a sentence, or all
 	// of a shorter message, to the first and the latest message that has them.
 	// Trying only two keeps the search linear, and a miss only keeps a quote.
 	openings map[string][2]place
+}
+
+// A source is a message that later ones may quote.
+type source struct {
+	wording
+	unsigned int
+	sender   []string // the address and name, in lower case
+}
+
+// isNamedIn reports whether header names the sender of s.
+func (s source) isNamedIn(header string) bool {
+	header = strings.ToLower(header)
+	return slices.ContainsFunc(s.sender, func(name string) bool { return name != "" && strings.Contains(header, name) })
 }
 
 // A place is an offset in the wording of a message.
@@ -34,11 +50,13 @@ type quote struct {
 }
 
 // add returns the quotes in d, in order, and makes d a source for later ones.
-func (h *history) add(d *document) []quote {
+func (h *history) add(d *document, sender []string) []quote {
 	quotes := h.find(d)
-	h.messages = append(h.messages, d.wording)
-	if text := d.wording.text; len(text) < minExcerpt {
-		h.note(text, 0)
+	h.messages = append(h.messages, source{d.wording, d.unsigned, sender})
+	for _, n := range []int{len(d.wording.text), d.unsigned} {
+		if 0 < n && n < minExcerpt {
+			h.note(d.wording.text[:n], 0)
+		}
 	}
 	// What d quotes is noted where it was said. Its first passage is noted
 	// regardless, so that a quote of all of d is found.
@@ -127,6 +145,9 @@ func (h *history) follow(d *document, first int, from place) (q quote, stopped i
 		// Two people may have typed the same answer into the same unmarked quote.
 		return q, first
 	}
+	// Anyone may write a short answer below a colon, a banner or a form.
+	opening := d.passages[first]
+	isAttributed := source.isNamedIn(opening.header)
 	at := from.offset
 	for i := first; i < len(d.passages); i++ {
 		p := d.passages[i]
@@ -136,14 +157,20 @@ func (h *history) follow(d *document, first int, from place) (q quote, stopped i
 			return q, i
 		}
 		for j := p.inWording.start; j < p.inWording.end; j++ {
-			if at == len(source.text) || !d.wording.agrees(j, source, at) {
+			if at == len(source.text) || !d.wording.agrees(j, source.wording, at) {
 				return q, i
 			}
 			at++
 		}
+		if p.endsStress && !source.gaps[at].has(stress) {
+			return q, i
+		}
+		whole := from.offset == 0 && at == len(source.text)
+		complete := whole || from.offset == 0 && at == source.unsigned
+		isMarked := opening.voice == marked && p.voice != unmarked
+		certain := at-from.offset >= minExcerpt || complete && (isMarked || isAttributed && at >= minUnmarked)
 		// Ending in mid-sentence could hide that a "not" was cut off.
-		whole := from.offset == 0 && at == len(source.text) && (p.voice != unmarked || at >= minUnmarked)
-		if source.gaps[at].has(sentenceStart) && (whole || at-from.offset >= minExcerpt) {
+		if certain && source.gaps[at].has(sentenceStart) {
 			q.last, q.whole = i, whole
 		}
 	}

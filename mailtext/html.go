@@ -1,7 +1,6 @@
 package mailtext
 
 import (
-	"io"
 	"strconv"
 	"strings"
 
@@ -9,56 +8,33 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// hugeTag is the size in bytes from which a tag may hold enough attributes to
-// slow the tokenizer down.
-const hugeTag = 2048
-
 // htmlText renders HTML the way mail programs write a plain part, so that a
 // quote in one form matches its source in the other. It reads tokens because
 // html.Parse refuses a whole document that nests over 512 deep.
-func htmlText(src string) string {
-	if src == "" {
-		return ""
-	}
+func htmlText(src string, styles []style) string {
 	var r renderer
-	z := html.NewTokenizer(strings.NewReader(src))
-	for z.Next() != html.ErrorToken {
-		size := len(z.Raw())
-		src = src[size:]
-		t := z.Token()
-		if size >= hugeTag && len(t.Attr) > 0 {
-			// A tokenizer's set of attribute names never shrinks, and clearing
-			// it for each later tag would take quadratic time. A new one
-			// starts from the bare tag, which may be a <style>.
-			z = html.NewTokenizer(io.MultiReader(strings.NewReader("<"+t.Data+">"), strings.NewReader(src)))
-			z.Next()
-		}
+	for i := range styles {
+		r.scopes = append(r.scopes, scope{style: &styles[i]})
+	}
+	for t := range shownTokens(src) {
 		switch t.Type {
 		case html.TextToken:
 			r.text(t.Data)
 		case html.StartTagToken, html.SelfClosingTagToken:
-			r.hidden = t.Type == html.StartTagToken && isHidden(t.DataAtom)
-			if !r.hidden {
-				z.NextIsNotRawText() // Or the tags in a <noscript> would come out as text.
-			}
 			r.open(t)
 		case html.EndTagToken:
-			r.hidden = false
 			r.close(t.DataAtom)
 		}
 	}
 	r.endLink()
+	r.closeMarks(0)
 	return r.out.String()
-}
-
-func isHidden(tag atom.Atom) bool {
-	return tag == atom.Script || tag == atom.Style || tag == atom.Title
 }
 
 // A renderer knows what each element means for the text.
 type renderer struct {
 	layout
-	hidden       bool
+	scopes       []scope
 	preformatted bool
 	midRow       bool  // the current table row has had a cell
 	lists        []int // the next number of each open list, or bulleted
@@ -69,17 +45,29 @@ type renderer struct {
 const bulleted = -1
 
 func (r *renderer) text(s string) {
-	switch {
-	case r.hidden:
-	case r.preformatted:
+	r.restyle(s)
+	if r.preformatted {
 		r.verbatim(s)
-	default:
+	} else {
 		r.flow(s)
+	}
+}
+
+// restyle asks for the marks that belong around text.
+func (r *renderer) restyle(text string) {
+	r.wanted = r.wanted[:0]
+	for _, s := range r.scopes {
+		if s.covers(text) {
+			r.wanted = append(r.wanted, s.marks)
+		}
 	}
 }
 
 func (r *renderer) open(t html.Token) {
 	r.edge(t.DataAtom)
+	for i := range r.scopes {
+		r.scopes[i].enter(t)
+	}
 	switch t.DataAtom {
 	case atom.Br:
 		r.newline()
@@ -107,6 +95,7 @@ func (r *renderer) open(t html.Token) {
 		r.href, r.linkStart = strings.Join(strings.Fields(attr(t, "href")), ""), r.out.Len()
 	case atom.Img:
 		if alt := strings.TrimSpace(attr(t, "alt")); alt != "" {
+			r.restyle(alt)
 			r.flow(" [image: " + alt + "] ")
 		}
 	}
@@ -114,6 +103,9 @@ func (r *renderer) open(t html.Token) {
 
 func (r *renderer) close(tag atom.Atom) {
 	r.edge(tag)
+	for i := range r.scopes {
+		r.scopes[i].leave(tag)
+	}
 	switch tag {
 	case atom.Blockquote:
 		r.quotes = max(r.quotes-1, 0)
@@ -143,8 +135,6 @@ func (r *renderer) edge(tag atom.Atom) {
 		r.separate(lineBreak)
 	case atom.Td, atom.Th, atom.Button:
 		r.space = true
-	case atom.S, atom.Strike, atom.Del:
-		r.write("~~") // Struck-out text means the opposite of the text alone.
 	}
 }
 
@@ -169,8 +159,9 @@ func (r *renderer) endLink() {
 	if href == "" || href[0] == '#' || scheme == "javascript" || scheme == "data" {
 		return
 	}
-	if text := r.out.String()[r.linkStart:]; !sameTarget(strings.TrimLeft(text, " \n>|-"), href) {
+	if text := r.out.String()[r.linkStart:]; !sameTarget(strings.TrimLeft(text, " \n>|-*~)"), href) {
 		spaced := r.space
+		r.restyle(href)
 		r.flow(" <" + href + ">")
 		r.space = spaced
 	}

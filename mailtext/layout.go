@@ -1,6 +1,7 @@
 package mailtext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -12,23 +13,25 @@ const (
 	// maxIndent bounds the nesting that a line shows. Without it, deep nesting
 	// would make the output quadratic.
 	maxIndent = 8
-
-	// invisible is what newsletters pad their first lines with.
-	invisible = "\u00ad\u034f\u200b\u200c\u200d\u2060\ufeff"
 )
+
+// marks stand before and after a run of text.
+type marks struct{ before, after string }
 
 // A layout sets text in lines. It holds each separator back until text follows,
 // so empty elements leave no trace.
 type layout struct {
 	out      strings.Builder
-	quotes   int  // depth of <blockquote>
-	rowBegun bool // the current table row has text
+	quotes   int     // depth of <blockquote>
+	rowBegun bool    // the current table row has text
+	opened   []marks // outermost first
 
 	// Owed before the next text.
 	breaks int
 	cells  int
 	bullet string
 	space  bool
+	wanted []marks
 }
 
 // separate asks for at least that many line ends.
@@ -42,7 +45,7 @@ func (l *layout) flow(s string) {
 	l.space = l.space || strings.TrimLeftFunc(s, unicode.IsSpace) != s
 	wrote := false
 	for word := range strings.FieldsSeq(s) {
-		if strings.Trim(word, invisible) != "" {
+		if strings.TrimFunc(word, isInvisible) != "" {
 			l.space = l.space || wrote
 			l.write(word)
 			wrote = true
@@ -65,6 +68,11 @@ func (l *layout) verbatim(s string) {
 }
 
 func (l *layout) write(s string) {
+	kept := 0 // Marks end with their line or cell, so that each can be read alone.
+	for l.breaks+l.cells == 0 && kept < min(len(l.opened), len(l.wanted)) && l.opened[kept] == l.wanted[kept] {
+		kept++
+	}
+	l.closeMarks(kept)
 	switch {
 	case l.out.Len() == 0:
 		l.beginLine()
@@ -77,8 +85,20 @@ func (l *layout) write(s string) {
 	case l.space:
 		l.out.WriteByte(' ')
 	}
+	for _, m := range l.wanted[kept:] {
+		l.out.WriteString(m.before)
+		l.opened = append(l.opened, m)
+	}
 	l.out.WriteString(s)
 	l.breaks, l.cells, l.bullet, l.space, l.rowBegun = 0, 0, "", false, true
+}
+
+// closeMarks ends all but the outermost keep marks.
+func (l *layout) closeMarks(keep int) {
+	for _, m := range slices.Backward(l.opened[keep:]) {
+		l.out.WriteString(m.after)
+	}
+	l.opened = l.opened[:keep]
 }
 
 func (l *layout) beginLine() {

@@ -24,6 +24,7 @@ type line struct {
 	voice         voice
 	endsParagraph bool
 	isField       bool // "Label: value"
+	endsHeader    bool // it is the last, so far, of a block of header fields
 	introduces    bool // a quote may begin on the next line
 }
 
@@ -56,30 +57,38 @@ func findUnmarked(lines []line) {
 			l.voice, quoting = unmarked, true
 		}
 		l.isField = isField(l.text)
-		l.introduces = endsIntroduction(lines[:i+1])
+		l.endsHeader = endsHeader(lines[:i+1])
+		l.introduces = l.endsHeader || endsIntroduction(lines[:i+1])
 	}
 }
 
 // endsIntroduction reports whether the last of lines has the shape, in any
-// language, of what mail programs put above a quote: a banner between dashes,
-// an attribution that ends in a colon, or a block of header fields.
+// language, of a banner between dashes or an attribution that ends in a colon.
 func endsIntroduction(lines []line) bool {
-	const attributionLines, headerLines, headerFields = 2, 8, 3
-	l := lines[len(lines)-1]
-	if strings.HasPrefix(l.text, "---") && strings.HasSuffix(l.text, "---") {
-		return strings.Trim(l.text, "-| ") != ""
+	const attributionLines = 2
+	text := strings.Trim(lines[len(lines)-1].text, "*")
+	if strings.HasPrefix(text, "---") && strings.HasSuffix(text, "---") {
+		return strings.Trim(text, "-| ") != ""
 	}
-	last, _ := utf8.DecodeLastRuneInString(l.text)
-	if isColon(last) && hasStamp(lines[max(len(lines)-attributionLines, 0):]) {
-		return true
-	}
-	block, fields := lines[max(len(lines)-headerLines, 0):], 0
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return isColon(last) && hasStamp(lines[max(len(lines)-attributionLines, 0):])
+}
+
+// headerBlock returns the last of lines that a block of header fields may span.
+func headerBlock(lines []line) []line {
+	const headerLines = 8
+	return lines[max(len(lines)-headerLines, 0):]
+}
+
+func endsHeader(lines []line) bool {
+	const headerFields = 3
+	block, fields := headerBlock(lines), 0
 	for _, l := range block {
 		if l.isField {
 			fields++
 		}
 	}
-	return l.isField && fields >= headerFields && hasStamp(block)
+	return lines[len(lines)-1].isField && fields >= headerFields && hasStamp(block)
 }
 
 var stamp = regexp.MustCompile(`\w@\w|\d:\d\d`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"time"
 
@@ -30,12 +31,15 @@ func gmail(text string, parent draft) draft {
 	}
 }
 
+var label = regexp.MustCompile(`[A-Z][a-z]+:`)
+
 func outlook(text string, parent draft) draft {
 	const fields = "From: Ann Lee <ann@example.com>\nSent: Monday, November 2, 2026 11:49 AM\nTo: Bo Chen <bo@example.com>\nSubject: RE: Launch"
+	bold := label.ReplaceAllString(compose(fields).html, "<b>$0</b>")
 	linked := strings.ReplaceAll(parent.plain, "<ann@example.com>", "<ann@example.com<mailto:ann@example.com>>")
 	return draft{
 		text + "\n\n________________________________\n" + fields + "\n\n" + linked,
-		compose(text).html + "<hr>" + compose(fields).html + "<div>&nbsp;</div><br>" + parent.html,
+		compose(text).html + "<hr>" + bold + "<div>&nbsp;</div><br>" + parent.html,
 	}
 }
 
@@ -62,16 +66,28 @@ func wrap(text string, width int) string {
 
 // A style says how message i of a conversation is written and what of it arrives.
 type style struct {
-	name     string
-	mailers  []mailer
-	htmlOnly func(i int) bool
+	name    string
+	mailers []mailer
+	arrives func(i int, d draft) draft
+}
+
+func plainPart(_ int, d draft) draft { return draft{plain: d.plain} }
+func htmlPart(_ int, d draft) draft  { return draft{html: d.html} }
+func bothParts(_ int, d draft) draft { return d }
+
+func eitherPart(i int, d draft) draft {
+	if i%2 == 1 {
+		return htmlPart(i, d)
+	}
+	return plainPart(i, d)
 }
 
 var styles = []style{
-	{"Gmail", []mailer{gmail}, func(int) bool { return false }},
-	{"Outlook", []mailer{outlook}, func(int) bool { return false }},
-	{"HTML", []mailer{gmail}, func(int) bool { return true }},
-	{"Mixed", []mailer{gmail, outlook, gmail}, func(i int) bool { return i%2 == 1 }},
+	{"Gmail", []mailer{gmail}, plainPart},
+	{"Outlook", []mailer{outlook}, plainPart},
+	{"HTML", []mailer{gmail}, htmlPart},
+	{"Mixed", []mailer{gmail, outlook, gmail}, eitherPart},
+	{"Both", []mailer{gmail, outlook, gmail}, bothParts},
 }
 
 // conversation makes n messages of some 50 words. Each quotes all before it,
@@ -98,14 +114,11 @@ func conversation(s style, n, depth int) (t *gmailmcp.Thread, texts []string) {
 		} else {
 			d = s.mailers[i%len(s.mailers)](text, d)
 		}
-		m := &gmailmcp.Message{
+		parts := s.arrives(i, d)
+		t.Messages = append(t.Messages, &gmailmcp.Message{
 			Sender: people[i%2], ToRecipients: []string{people[1-i%2]}, Subject: "Launch",
-			Date: time.Date(2026, 11, 2, 9+i, 0, 0, 0, time.UTC), PlaintextBody: d.plain,
-		}
-		if s.htmlOnly(i) {
-			m.PlaintextBody, m.HTMLBody = "", d.html
-		}
-		t.Messages = append(t.Messages, m)
+			Date: time.Date(2026, 11, 2, 9+i, 0, 0, 0, time.UTC), PlaintextBody: parts.plain, HTMLBody: parts.html,
+		})
 	}
 	return t, texts
 }
@@ -118,6 +131,7 @@ func threadOf(bodies ...string) *gmailmcp.Thread {
 		if strings.HasPrefix(body, "<") {
 			m = &gmailmcp.Message{HTMLBody: body}
 		}
+		m.Sender = "ann@example.com"
 		t.Messages = append(t.Messages, m)
 	}
 	return t
@@ -128,8 +142,10 @@ func transcript(t *gmailmcp.Thread) string {
 }
 
 // newest returns what the transcript of bodies has below its last header.
-func newest(bodies ...string) string {
-	all := transcript(threadOf(bodies...))
+func newest(bodies ...string) string { return newestOf(threadOf(bodies...)) }
+
+func newestOf(t *gmailmcp.Thread) string {
+	all := transcript(t)
 	_, text, _ := strings.Cut(all[strings.LastIndex(all, "\nMessage ")+1:], "\n")
 	return text
 }

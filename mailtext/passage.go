@@ -5,11 +5,15 @@ import (
 	"unicode/utf8"
 )
 
+const signatureMark = "--"
+
 // A passage is the least that is kept or dropped as one: whole lines, up to the
 // end of a sentence or paragraph. So a changed word keeps its sentence.
 type passage struct {
 	voice      voice
 	opensQuote bool
+	endsStress bool   // emphasis begins or ends after its last character
+	header     string // the block of header fields above it
 	inBody     span
 	inWording  span
 }
@@ -23,6 +27,7 @@ func (s span) len() int { return s.end - s.start }
 type document struct {
 	passages []passage
 	wording  wording
+	unsigned int // the length of the wording above the signature, if there is one
 }
 
 func parse(body string) *document {
@@ -33,17 +38,24 @@ func parse(body string) *document {
 	var prev line
 	for i, l := range lines {
 		if i == 0 || !continues(prev, l) {
-			w.beginPassage(l.voice)
-			d.passages = append(d.passages, passage{
+			p := passage{
 				voice:      l.voice,
 				opensQuote: l.voice != own && (prev.voice == own || prev.introduces),
 				inBody:     l.inBody,
 				inWording:  span{start: w.len()},
-			})
+			}
+			if prev.endsHeader {
+				p.header = body[headerBlock(lines[:i])[0].inBody.start:prev.inBody.end]
+			}
+			if l.voice == own && l.text == signatureMark {
+				d.unsigned = w.len()
+			}
+			w.beginPassage(p.voice, p.opensQuote)
+			d.passages = append(d.passages, p)
 		}
 		w.addLine(l.text)
 		p := &d.passages[len(d.passages)-1]
-		p.inBody.end, p.inWording.end = l.inBody.end, w.len()
+		p.inBody.end, p.inWording.end, p.endsStress = l.inBody.end, w.len(), w.next.has(stressEdge)
 		prev = l
 	}
 	d.wording = w.finish()
@@ -53,7 +65,6 @@ func parse(body string) *document {
 // continues reports whether next belongs to the passage of prev. A change of
 // ">" depth does not part them, since careless wrapping causes one.
 func continues(prev, next line) bool {
-	const signatureMark = "--"
 	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(prev.text, closers))
 	return prev.voice == next.voice && !prev.endsParagraph && !prev.introduces &&
 		!endsSentence(last) && !isColon(last) && next.text != signatureMark

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/mailtext"
 )
 
@@ -24,10 +25,11 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	terms   = "We will not sign before the audit is done, and the fee stays at 4,500 euros for each month of the first year of service."
-	venue   = "The venue has room for sixty people and a kitchen that we may use from noon, so lunch can be made on the spot by the crew."
-	offer   = terms + "\n\n" + venue
-	chinese = "我们在审计完成之前不会签字，第一年的费用是每月4500欧元。场地可以容纳六十人，厨房从中午起可以使用。"
+	terms    = "We will not sign before the audit is done, and the fee stays at 4,500 euros for each month of the first year of service."
+	venue    = "The venue has room for sixty people and a kitchen that we may use from noon, so lunch can be made on the spot by the crew."
+	offer    = terms + "\n\n" + venue
+	safeLink = "https://eur01.safelinks.protection.outlook.com/?url=https%3A%2F%2Fexample.com%2Fp&data=05%7C02&sdata=a%3D&reserved=0"
+	chinese  = "我们在审计完成之前不会签字，第一年的费用是每月4500欧元。场地可以容纳六十人，厨房从中午起可以使用。"
 )
 
 func everyFewRunes(s string, n int) string {
@@ -57,6 +59,14 @@ func TestQuoteIsDropped(t *testing.T) {
 		"short in Outlook": {"Can we meet on Tuesday?", "From: ann@example.com\nTo: Bo\nSubject: Plan", "Can we meet on Tuesday?"},
 		"broken link":      {"See https://example.com/a/long/path", "Ann wrote:", "> See https://example.com/a/lo\n> ng/path"},
 		"Markdown source":  {"**Read** [the plan](https://example.com/p).", "Ann wrote:", "> *Read* the plan<https://example.com/p>."},
+		"bold source":      {"<p><b>Read it. </b><i>Now</i>, please.", "Ann wrote:", "> *Read it.\n> Now*, please."},
+		"bold link":        {`<b><a href="https://example.com">example.com</a></b>`, "Ann wrote:", "> *example.com <https://example.com>*"},
+		"emphasis lost":    {"Come on *Tuesday*.", "Ann wrote:", "> Come on Tuesday."},
+		"bold labels":      {"See:\n____\nFrom: Cy\nTo: Di", "Ann wrote:", quoted("See:\n*From:* Cy\n*To: *Di")},
+		"ordinal":          {"<p>On the 1<sup>st</sup>?", "Ann wrote:", "> On the 1st?"},
+		"table in tabs":    {"<table><tr><td>Ann<td><td>X<tr><td>Bo<td>X</table>", "Ann wrote:", quoted("Ann\t\tX\nBo\tX")},
+		"phone link":       {"Call +1 (555) 010-0199.", "Ann wrote:", "> Call +1 (555) 010-0199<tel:+1%20555%200100199>."},
+		"Safe Link":        {"See https://example.com/p.", "Ann wrote:", "> See https://example.com/p<" + safeLink + ">."},
 		"HTML source": {
 			`<p><b>Read</b> <a href="https://example.com/p">the plan</a>:</p><ul><li>one<li>two</ul><table><tr><td>a<td>b</table>`,
 			"Ann wrote:", quoted("*Read* the plan <https://example.com/p>:\n\n  * one\n  * two\n\na\tb"),
@@ -73,6 +83,12 @@ func TestQuoteIsDropped(t *testing.T) {
 	})
 	t.Run("without its signature", func(t *testing.T) {
 		assert.Equal(t, "| Agreed.\n[quote from message 1]\n", newest(offer+"\nAnn\n-- \nAcme", "Agreed.\n"+quoted(offer+"\nAnn")))
+		assert.Equal(t, "| Agreed.\n[quote from message 1]\n", newest("Lunch?\n-- \nAcme", "Agreed.\n> Lunch?"))
+	})
+	t.Run("below a header that has only the sender's name", func(t *testing.T) {
+		thread := threadOf("Can we meet on Tuesday?", "<b>From:</b> Ann Lee<br><b>Sent:</b> 11:49<br><b>To:</b> Bo<p>Can we meet on Tuesday?")
+		thread.Messages[0].AddressDisplayNames = []gmailmcp.AddressDisplayName{{EmailAddress: "ann@example.com", DisplayName: "Ann Lee"}}
+		assert.Equal(t, "| *From:* Ann Lee\n| *Sent:* 11:49\n| *To:* Bo\n[quote of message 1]\n", newestOf(thread))
 	})
 	t.Run("of an older message that starts alike", func(t *testing.T) {
 		assert.Equal(t, "[quote of message 1]\n", newest(offer, terms+"\n\nOr do we?", quoted(offer)))
@@ -94,6 +110,17 @@ func TestAlteredQuoteStays(t *testing.T) {
 		"words joined":     {"She is not able to come. " + venue, "She is notable to come. " + venue},
 		"comparison":       {"Keep x < 5 always. " + venue, "Keep x > 5 always. " + venue},
 		"link target":      {"Pay here <https://a.example>. " + venue, "Pay here <https://b.example>. " + venue},
+		"box ticked":       {"[ ] Single room\n[ ] Double room", "[*] Single room\n[ ] Double room"},
+		"box cleared":      {"[*] Single room\n[ ] Double room", "[ ] Single room\n[ ] Double room"},
+		"cell moved":       {"Name | Mon | Tue\nAnn | X | |", "Name | Mon | Tue\nAnn | | X |"},
+		"first cell moved": {"Mon | Tue\nX", "Mon | Tue\n| X"},
+		"tab moved":        {"Name\tMon\tTue\nAnn\tX", "Name\tMon\tTue\nAnn\t\tX"},
+		"day marked":       {"Is Monday or Tuesday better?", "Is Monday or *Tuesday* better?"},
+		"day underlined":   {"Is Monday or Tuesday better?", "Is Monday or _Tuesday_ better?"},
+		"mark moved":       {"Is *Monday* or Tuesday better?", "Is Monday or *Tuesday* better?"},
+		"mark at the end":  {"Monday or\nTuesday", "Monday or\nTuesday *"},
+		"phone target":     {"Call 555 0100.", "Call 555 0100<tel:5550199>."},
+		"Safe Link target": {"See https://example.com/q.", "See https://example.com/q<" + safeLink + ">."},
 		"answers swapped":  {"Ship A?\nYes.\nShip B?\nNo.", "Ship A?\nNo.\nShip B?\nYes."},
 		"Chinese":          {chinese, strings.Replace(chinese, "不", "", 1)},
 	} {
@@ -107,6 +134,17 @@ func TestAlteredQuoteStays(t *testing.T) {
 		reply := "<blockquote>" + strings.Replace(terms, "not", "<s>not</s>", 1) + "</blockquote>"
 		assert.Contains(t, newest(terms, reply), "We will ~~not~~ sign")
 	})
+	t.Run("bold", func(t *testing.T) {
+		const question, want = "Is Monday or Tuesday better?", "| > Is Monday or *Tuesday* better?\n"
+		thread := threadOf(question, "<blockquote>Is Monday or <b>Tuesday</b> better?")
+		assert.Equal(t, want, newestOf(thread))
+		thread.Messages[1].PlaintextBody = quoted(question)
+		assert.Equal(t, want, newestOf(thread), "beside a plain part that lacks it")
+	})
+	t.Run("cell moved in HTML", func(t *testing.T) {
+		const head = "<table><tr><td>Name<td>Mon<td>Tue<tr><td>Ann"
+		assert.Equal(t, "| > Name | Mon | Tue\n| > Ann | | X\n", newest(head+"<td>X<td>", "<blockquote>"+head+"<td><td>X"))
+	})
 	t.Run("the rest goes", func(t *testing.T) {
 		altered := strings.Replace(terms, "4,500", "9,500", 1)
 		assert.Equal(t, "| > "+altered+"\n[quote from message 1]\n", newest(offer, quoted(altered+"\n\n"+venue)))
@@ -115,6 +153,7 @@ func TestAlteredQuoteStays(t *testing.T) {
 
 func TestOwnWordsStay(t *testing.T) {
 	const fields = "From: ann@example.com\nTo: Bo\nSubject: Plan\n\n"
+	const approved = "Approved, please go ahead."
 	inline := fields + "Do you agree?\nYes, I do agree with it.\n" + venue
 	for name, c := range map[string]struct {
 		bodies []string
@@ -122,6 +161,10 @@ func TestOwnWordsStay(t *testing.T) {
 	}{
 		"repeated Yes":           {[]string{"Yes.", "Yes."}, "Yes."},
 		"Yes below a colon":      {[]string{"Yes.", "To your mail of 10:30:\nYes."}, "Yes."},
+		"below an address":       {[]string{approved, "Checked it with ann@example.com, so from my side too:\n\n" + approved}, approved},
+		"below a time":           {[]string{approved, "My decision as of 10:30 today:\n\n" + approved}, approved},
+		"below a banner":         {[]string{approved, "--- My decision ---\n" + approved}, approved},
+		"below a form":           {[]string{approved, "Order: 7\nTime: 10:30\nBuyer: Cy\n" + approved}, approved},
 		"repeated at length":     {[]string{offer, offer}, offer},
 		"repeated below a colon": {[]string{offer, "Version 2.35 says:\n" + offer}, offer},
 		"same inline answer":     {[]string{terms, quoted(terms) + "\nYes.", quoted(terms) + "\nYes."}, "Yes."},

@@ -33,6 +33,13 @@ var hostile = map[string]func(n int) *gmailmcp.Thread{
 	"table": func(n int) *gmailmcp.Thread {
 		return threadOf("<table>" + strings.Repeat("<td>a", n) + strings.Repeat("<tr><td>a", n))
 	},
+	"open titles":   func(n int) *gmailmcp.Thread { return threadOf(strings.Repeat("<title><xml><style>a", n)) },
+	"nested styles": func(n int) *gmailmcp.Thread { return threadOf(strings.Repeat("<s><b><sup>a<br>", n)) },
+	"both parts": func(n int) *gmailmcp.Thread {
+		return &gmailmcp.Thread{Messages: []*gmailmcp.Message{{
+			PlaintextBody: strings.Repeat("a.\n", n), HTMLBody: strings.Repeat("b.<br>", n),
+		}}}
+	},
 	"attributes": func(n int) *gmailmcp.Thread {
 		var b strings.Builder
 		for i := range n {

@@ -78,22 +78,39 @@ func TestMaxBytesKeepsTheNewest(t *testing.T) {
 
 	assert.Equal(t, whole, within(len(whole)))
 	assert.True(t, strings.HasPrefix(within(len(whole)-1), "[message 1 left out to fit"))
-	assert.Equal(t, `[messages 1-2 left out to fit, and so is what others quote from them]
-Message 3, date unknown, from unknown
+	assert.Equal(t, `[messages 1-2 left out to fit]
+Message 3, date unknown, from ann@example.com
 Subject: "Plan"
 | Agreed.
 [quote of message 1]
 
-Message 4, date unknown, from unknown
+Message 4, date unknown, from ann@example.com
 | `+chinese+"\n", within(400))
-	assert.Equal(t, `[messages 1-3 left out to fit, and so is what others quote from them]
-Message 4, date unknown, from unknown
+	assert.Equal(t, `[messages 1-3 left out to fit]
+Message 4, date unknown, from ann@example.com
 Subject: "Plan"
 | 我们在审计
 [cut here to fit]
-`, within(161))
+`, within(130))
 	assert.Equal(t, "[cut]", within(20))
 	assert.Empty(t, within(-1))
+}
+
+func TestSpareRoomGoesToQuotesOfWhatIsLeftOut(t *testing.T) {
+	const top = "[message 1 left out to fit]\nMessage 2, date unknown, from ann@example.com\n| Agreed.\n"
+	long := terms + "\n\n" + strings.Repeat(venue+"\n", 6)
+	within600 := func(reply string) string {
+		return mailtext.Thread(threadOf(long, "Agreed.\n"+reply), mailtext.Options{MaxBytes: 600})
+	}
+	assert.Equal(t, top+verbatim(quoted(terms)), within600(quoted(terms)))
+
+	got := within600(quoted(long))
+	assert.Len(t, got, 600)
+	assert.True(t, strings.HasPrefix(got, top+"[quote from message 1, beginning:]\n| > "+terms), got)
+	assert.True(t, strings.HasSuffix(got, "\n[cut here to fit]\n"), got)
+
+	assert.Regexp(t, `(?s)beginning:.*\[cut here to fit\]\n\[quote from message 1, ending:\]\n.*crew\.\n\| No\.\n$`,
+		within600(quoted(offer+strings.Repeat("\n"+venue, 4))+"\nNo."))
 }
 
 func TestMaxBytesHoldsAtEverySize(t *testing.T) {

@@ -2,6 +2,7 @@ package mailtext
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,11 +18,6 @@ const (
 type transcript struct {
 	preface string
 	entries []entry
-}
-
-type entry struct {
-	message *gmailmcp.Message
-	text    string
 }
 
 // from returns the transcript without the messages before first.
@@ -40,13 +36,13 @@ func (t *transcript) beginning(first int) string {
 		return t.preface
 	}
 	e := t.entries[first]
-	return t.notices(first) + header(first+1, e.message, &gmailmcp.Message{}) + e.text
+	return t.notices(first) + header(first+1, e.message, &gmailmcp.Message{}) + e.text()
 }
 
 // continuation returns message i as it is shown below the one before it.
 func (t *transcript) continuation(i int) string {
 	e := t.entries[i]
-	return "\n" + header(i+1, e.message, t.entries[i-1].message) + e.text
+	return "\n" + header(i+1, e.message, t.entries[i-1].message) + e.text()
 }
 
 func (t *transcript) notices(leftOut int) string {
@@ -54,9 +50,9 @@ func (t *transcript) notices(leftOut int) string {
 	case 0:
 		return t.preface
 	case 1:
-		return t.preface + "[message 1 left out to fit, and so is what others quote from it]\n"
+		return t.preface + "[message 1 left out to fit]\n"
 	}
-	return t.preface + fmt.Sprintf("[messages 1-%d left out to fit, and so is what others quote from them]\n", leftOut)
+	return t.preface + fmt.Sprintf("[messages 1-%d left out to fit]\n", leftOut)
 }
 
 // fit returns as many of the newest messages as limit has room for.
@@ -74,6 +70,7 @@ func (t *transcript) fit(limit int) string {
 	}
 	switch {
 	case first >= 0:
+		t.unfold(first, limit-len(t.from(first)))
 		return t.from(first)
 	case len(t.notices(newest))+len(cutNotice) <= limit:
 		return cut(t.beginning(newest), limit-len(cutNotice)) + cutNotice
@@ -81,6 +78,19 @@ func (t *transcript) fit(limit int) string {
 		return nothingNotice
 	}
 	return ""
+}
+
+// unfold spends room on quotes of the messages before first, newest first:
+// their notices point at nothing that the reader has.
+func (t *transcript) unfold(first, room int) {
+	for _, e := range slices.Backward(t.entries[first:]) {
+		for i, p := range e.pieces {
+			if p.quoted != "" && p.source < first {
+				e.pieces[i].lines = p.unfolded(room)
+				room -= len(e.pieces[i].lines) - len(p.lines)
+			}
+		}
+	}
 }
 
 // cut shortens lines, which are over limit, to at most limit bytes. It splits

@@ -1,6 +1,7 @@
 package mailtext
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -9,6 +10,11 @@ const (
 	// decoration is what converters add or drop around emphasis, links, images
 	// and table cells.
 	decoration = "*_|[]\\`\u200b\ufeff"
+
+	// emphasis is the decoration that picks words out.
+	emphasis = "*_"
+
+	cellBorders = "|\t"
 
 	// closers may stand between a sentence's last mark and the space after it.
 	closers = `"')*_’”»」』）`
@@ -22,7 +28,7 @@ type wording struct {
 }
 
 // A gap records what layout stood before a character.
-type gap uint8
+type gap uint16
 
 const (
 	wordStart     gap = 1 << iota // tells "not able" from "notable"
@@ -30,14 +36,22 @@ const (
 	lineStart                     // a line ended here
 	sentenceStart                 // a quote may begin or end here and keep its sense
 	ownSentence                   // the sentence that starts here is the sender's
+	stress                        // a mark of emphasis stood here
+	stressEdge                    // an odd number did, so emphasis begins or ends
+	inTable                       // this line or the one above has cells
+	oneCell                       // the remaining bits count the cell borders here
 )
 
 func (g gap) has(oneOf gap) bool { return g&oneOf != 0 }
 
-// agrees reports whether byte i of w is the same as byte j of v.
+// agrees reports whether byte i of w may be a quote of byte j of v.
+// Emphasis may be lost in a quote, but if w adds some, its sender did.
 func (w wording) agrees(i int, v wording, j int) bool {
 	a, b := w.gaps[i], v.gaps[j]
-	return w.text[i] == v.text[j] && (!(a ^ b).has(wordStart) || (a | b).has(midWordWrap))
+	return w.text[i] == v.text[j] &&
+		(!(a ^ b).has(wordStart) || (a | b).has(midWordWrap)) &&
+		(!a.has(stressEdge) || b.has(stress)) &&
+		(!(a & b).has(inTable) || a/oneCell == b/oneCell)
 }
 
 type wordingBuilder struct {
@@ -46,13 +60,19 @@ type wordingBuilder struct {
 
 	next      gap // owed to the next character
 	sentence  gap // what each sentence of this passage starts with
+	table     gap // what each character of this line has
 	inWord    bool
 	afterStop bool // a space would end the sentence
+	inStress  bool // the last character was a mark of emphasis
+	afterRow  bool // the last line had cells
 }
 
 func (w *wordingBuilder) len() int { return w.text.Len() }
 
-func (w *wordingBuilder) beginPassage(v voice) {
+func (w *wordingBuilder) beginPassage(v voice, opensQuote bool) {
+	if opensQuote { // The marks and borders that end the line above are not its own.
+		w.next = w.next % oneCell &^ stressEdge
+	}
 	w.sentence = sentenceStart
 	if v == own {
 		w.sentence |= ownSentence
@@ -68,7 +88,14 @@ func (w *wordingBuilder) addLine(line string) {
 		wrap = midWordWrap
 	}
 	w.next |= lineStart
-	for _, r := range plainBullet(plainLinks(line)) {
+	isRow := strings.ContainsAny(line, cellBorders)
+	if isRow || w.afterRow {
+		w.table = inTable
+	} else {
+		w.table = 0
+	}
+	w.afterRow = isRow
+	for _, r := range plainMarks(plainLinks(line)) {
 		w.add(r)
 	}
 	w.add('\n')
@@ -89,23 +116,50 @@ func (w *wordingBuilder) add(r rune) {
 		}
 		w.inWord = true
 	}
+	w.noteLayout(r)
 	if isLayout {
 		return
 	}
 	w.afterStop = endsSentence(r) || w.afterStop && strings.ContainsRune(closers, r)
 
+	w.next |= w.table
 	w.text.WriteRune(r)
 	for len(w.gaps) < w.text.Len() {
 		w.gaps, w.next = append(w.gaps, w.next), 0
 	}
 }
 
-func (w *wordingBuilder) finish() wording {
-	return wording{w.text.String(), append(w.gaps, sentenceStart)}
+// noteLayout records the layout that can carry an answer.
+func (w *wordingBuilder) noteLayout(r rune) {
+	isStress := strings.ContainsRune(emphasis, r)
+	switch {
+	case isStress && !w.inStress:
+		w.next = (w.next | stress) ^ stressEdge
+	case strings.ContainsRune(cellBorders, r):
+		w.next += oneCell
+	}
+	w.inStress = isStress
 }
 
-// plainBullet gives every list the same bullet.
-func plainBullet(line string) string {
+func (w *wordingBuilder) finish() wording {
+	return wording{w.text.String(), append(w.gaps, sentenceStart|w.next&stress)}
+}
+
+var (
+	tickedBox     = strings.NewReplacer("[*]", "☑", "(*)", "(☑)")
+	stressedLabel = regexp.MustCompile(`^\*([^*]+[:：] ?)\*`)
+)
+
+// plainMarks tells emphasis from the other uses of its marks, and gives every
+// list the same bullet. Rules and the bold labels of a header block come and go
+// between a message's parts.
+func plainMarks(line string) string {
+	if strings.Trim(line, "_") == "" {
+		return ""
+	}
+	if strings.Contains(line, "*") {
+		line = stressedLabel.ReplaceAllString(tickedBox.Replace(line), "$1")
+	}
 	for _, bullet := range []string{"* ", "•", "·"} {
 		if item, ok := strings.CutPrefix(line, bullet); ok {
 			return "- " + item

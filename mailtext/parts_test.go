@@ -1,0 +1,59 @@
+package mailtext_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/mailtext"
+)
+
+const plainNotice = "[its plain-text part says instead:]\n"
+
+func TestNeitherPartIsLost(t *testing.T) {
+	const (
+		needsHTML = "This email requires an HTML-capable client. Please enable HTML to view it."
+		code      = "Your verification code is 481516. It expires in ten minutes."
+		meeting   = "会议改到周五，请提前阅读材料https://x.example/doc"
+	)
+	footer := strings.Repeat("View this in a browser, or unsubscribe. Acme, 1 Main Street. ", 8) + "Thanks."
+	newsletter := strings.Repeat(venue, 12)
+	for name, c := range map[string]struct {
+		plain, html     string
+		text, plainOnly string
+		stub            bool // Body leaves plainOnly out
+	}{
+		"longer stub":     {needsHTML, code, code, needsHTML, false},
+		"long footer":     {footer, newsletter, newsletter, footer, true},
+		"footer in both":  {footer, newsletter + "<br>" + footer, newsletter + "\n" + footer, "", false},
+		"Chinese footer":  {strings.Repeat("退订请点这里。", 21), strings.Repeat(chinese, 9), strings.Repeat(chinese, 9), strings.Repeat("退订请点这里。", 21), true},
+		"Chinese link":    {"见网页", meeting, meeting, "见网页", true},
+		"after a link":    {"见https://x.example/doc", "见https://x.example/doc周五开会", "见https://x.example/doc周五开会", "", false},
+		"padding":         {strings.Repeat("\u200c\u00a0", 300), "Yes", "Yes", "", false},
+		"stub's link":     {"See:\nhttps://x.example", venue, venue, "See:\nhttps://x.example", true},
+		"HTML is a stub":  {terms, "Sent from my phone", "Sent from my phone", terms, false},
+		"one number":      {venue + "\nPay 400.", venue + "<br>Pay 900.", venue + "\nPay 900.", "Pay 400.", false},
+		"word order":      {"Ann pays Bo", "Bo pays Ann", "Bo pays Ann", "Ann pays Bo", false},
+		"emoji":           {"Plan 👍", "Plan 👎", "Plan 👎", "Plan 👍", false},
+		"link in HTML":    {"Confirm", `<a href="https://x.example">Confirm</a>`, "Confirm <https://x.example>", "", false},
+		"struck in HTML":  {"Pay 9 5", "Pay <s>9</s> 5", "Pay ~~9~~ 5", "", false},
+		"image in HTML":   {"Ann\n[cid:a.png]\nAcme", "Ann<br><img alt=Logo><br>Acme", "Ann\n[image: Logo]\nAcme", "", false},
+		"tracked link":    {"PAY https://x.example/1", `<a href="https://x.example/2">Pay</a>`, "PAY https://x.example/1", "", false},
+		"plain says more": {offer, terms, offer, "", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := &gmailmcp.Message{PlaintextBody: c.plain, HTMLBody: c.html}
+			body, shown := c.text, verbatim(c.text)
+			if c.plainOnly != "" {
+				shown += plainNotice + verbatim(c.plainOnly)
+				if !c.stub {
+					body += "\n\n" + plainNotice + c.plainOnly
+				}
+			}
+			assert.Equal(t, body, mailtext.Body(m))
+			assert.Equal(t, shown, newestOf(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}))
+		})
+	}
+}
