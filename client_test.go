@@ -224,7 +224,7 @@ func TestAFailedRefreshMeansTheCallDidNotRun(t *testing.T) {
 }
 
 func TestATokenServersEchoNeverReachesAnError(t *testing.T) {
-	echo := &oauth2.RetrieveError{Response: &http.Response{StatusCode: 400, Status: "400 Bad Request"}, Body: []byte(`{"error":"unauthorized_client","got":"refresh_token=SECRET"}`)}
+	echo := &oauth2.RetrieveError{Response: &http.Response{StatusCode: http.StatusBadRequest, Status: "400 Bad Request"}, Body: []byte(`{"error":"unauthorized_client","got":"refresh_token=SECRET"}`)}
 	_, err := loopback(t, &script{}, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { return nil, echo }))).ListLabels(t.Context())
 	assert.ErrorContains(t, err, "400 Bad Request: unauthorized_client")
 	assert.NotContains(t, err.Error(), "SECRET")
