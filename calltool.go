@@ -64,9 +64,9 @@ func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
 // Either may be nil. Dates may come in any of the endpoint's forms. No default
 // is added to the arguments, so the endpoint's own apply.
 //
-// A write refuses an argument that this package does not know, and
-// update_draft cannot drop attachments. An unknown tool counts as a write that
-// is not safe to repeat.
+// A write refuses an argument that this package does not know, and nothing
+// skips the check of [Client.UpdateDraft]. An unknown tool counts as a write
+// that is not safe to repeat.
 func (c *Client) CallTool(ctx context.Context, name string, args, result any) error {
 	op := c.newOperation(name)
 	raw, err := run[jsontext.Value](ctx, op, untyped{args, result})

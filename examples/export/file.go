@@ -42,19 +42,20 @@ func (e *export) load() error {
 		if err != nil && err != io.EOF {
 			return err
 		}
-		if start := []byte(`{"id":"`); err != nil && bytes.HasPrefix(start, line[:min(len(line), len(start))]) {
+		var thread gmailmcp.Thread
+		switch last, start := err != nil, []byte(`{"id":"`); {
+		case json.Unmarshal(line, &thread) == nil && thread.ID != "":
+			if e.note(&thread); last { // Only its line break is missing.
+				_, err := e.WriteString("\n")
+				return err
+			}
+		case last && bytes.HasPrefix(start, line[:min(len(line), len(start))]):
 			_, err := e.Seek(size, io.SeekStart)
 			return errors.Join(err, e.Truncate(size))
-		}
-		size += int64(len(line))
-		if err == nil && len(bytes.TrimSpace(line)) == 0 {
-			continue
-		}
-		var thread gmailmcp.Thread
-		if err != nil || json.Unmarshal(line, &thread) != nil || thread.ID == "" {
+		case last || len(bytes.TrimSpace(line)) > 0:
 			return fmt.Errorf("line %d is not an exported thread, so the file was left alone", n)
 		}
-		e.note(&thread)
+		size += int64(len(line))
 	}
 }
 

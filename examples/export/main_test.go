@@ -74,3 +74,11 @@ func TestEachDayGetsFurtherInAMailboxTooLargeToPageThrough(t *testing.T) {
 	}
 	assert.Equal(t, 605, strings.Count(read(t, path), "\n"))
 }
+
+func TestAWholeLastLineWithoutItsBreakIsKept(t *testing.T) {
+	_, client := exampletest.Open(t)
+	path := filepath.Join(t.TempDir(), "out")
+	require.NoError(t, os.WriteFile(path, []byte(`{"id":"since deleted"}`), 0o600))
+	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+	assert.Regexp(t, `^{"id":"since deleted"}\n({.*}\n){5}$`, read(t, path))
+}
