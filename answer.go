@@ -32,11 +32,8 @@ func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.
 		return withAnswers(ctx, &heldAnswer{refusal: invalid("approval", "did not come from the endpoint, or lost its state in storage")})
 	}
 	input, refusal := a.answered(choice)
-	if refusal == nil && strings.HasPrefix(string(choice), "DENY") {
-		// The state may be long gone, so the endpoint is not trusted to hold back a call that we send.
-		refusal = &Error{kind: ErrDenied}
-	}
-	held := []*heldAnswer{{answer: answer{ID: a.ID, Tool: a.Tool, Call: a.resume.Call, Input: input}, refusal: refusal}}
+	given := answer{ID: a.ID, Tool: a.Tool, Call: a.resume.Call, Input: input, Denied: strings.HasPrefix(string(choice), "DENY")}
+	held := []*heldAnswer{{answer: given, refusal: refusal}}
 	for _, other := range a.resume.Others {
 		h := &heldAnswer{answer: other}
 		h.used.Store(other.Used)
@@ -47,11 +44,12 @@ func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.
 
 // An answer is a person's choice, bound to the one call that it was given for.
 type answer struct {
-	ID    string    `json:"id"`
-	Tool  string    `json:"tool"`
-	Call  string    `json:"call"`
-	Input mcp.Input `json:"input,omitzero"`
-	Used  bool      `json:"used,omitzero"` // when it was stored
+	ID     string    `json:"id"`
+	Tool   string    `json:"tool"`
+	Call   string    `json:"call"`
+	Input  mcp.Input `json:"input,omitzero"`
+	Denied bool      `json:"denied,omitzero"`
+	Used   bool      `json:"used,omitzero"` // when it was stored
 }
 
 type heldAnswer struct {
@@ -83,13 +81,14 @@ func withAnswers(ctx context.Context, held ...*heldAnswer) context.Context {
 }
 
 // otherAnswers returns what a later run must know of the answers to other
-// calls: the unused ones, to get on, and the used ones, not to write twice.
-func otherAnswers(ctx context.Context, exceptCall string) []answer {
+// calls: the unused ones, to get on, and the denials and used ones, not to write
+// against a person's word or twice.
+func (op *operation) otherAnswers(ctx context.Context, call string) []answer {
 	var others []answer
 	for _, h := range heldAnswers(ctx) {
 		switch {
-		case h.refusal != nil || h.Call == exceptCall:
-		case !h.used.Load():
+		case h.refusal != nil || h.Call == call:
+		case !h.used.Load(), op.outer != nil && op.outer.holdsUnspent(h):
 			others = append(others, h.answer)
 		case toolNamed(h.Tool).writes():
 			others = append(others, answer{ID: h.ID, Tool: h.Tool, Call: h.Call, Used: true})
@@ -112,6 +111,9 @@ func (op *operation) claimAnswer(ctx context.Context) (*heldAnswer, *Error) {
 		if h.refusal != nil {
 			return nil, new(*h.refusal)
 		}
+		if h.Denied { // The state may be long gone, so the endpoint is not trusted to hold back a call that we send.
+			return nil, &Error{kind: ErrDenied}
+		}
 		if spent = true; h.used.CompareAndSwap(false, true) && op.firstUse(h) {
 			return h, nil
 		}
@@ -130,6 +132,12 @@ func (op *operation) firstUse(h *heldAnswer) bool {
 	}
 	_, again := op.spent.LoadOrStore(h.ID, struct{}{})
 	return !again
+}
+
+// holdsUnspent reports whether op took h and nothing has come of it, not even a
+// further question.
+func (op *operation) holdsUnspent(h *heldAnswer) bool {
+	return h == op.held && !op.uncertain && op.input.State == h.Input.State
 }
 
 func (op *operation) releaseAnswer(h *heldAnswer) {

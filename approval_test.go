@@ -319,6 +319,7 @@ func TestAStoredApprovalOfVersion1Opens(t *testing.T) {
 	s, c := scripted(t, payload(`{"id":"r1","raw":"Subject: Hi\n\nHello"}`), payload(`{"id":"r1"}`))
 	ctx := allowing(t.Context(), &a)
 	assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrApprovalStale)
+	assertKinds(t, c.TrashThread(ctx, "t1"), gmailmcp.ErrDenied)
 	require.NoError(t, errOf(c.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: "r1", Subject: "Café <3"})))
 	assert.Equal(t, []string{"read again", "write"}, []string{s.requests[0].Params.RequestState, s.requests[1].Params.RequestState})
 	assert.JSONEq(t, `{"first":`+allowed+`,"k":`+allowed+`}`, string(s.requests[0].Params.InputResponses))
@@ -338,7 +339,7 @@ func TestAStoredAnswerWithoutItsCallFitsNone(t *testing.T) {
 	assert.Empty(t, s.requests[0].Params.RequestState)
 }
 
-func TestAStoredDenialSendsNothingAndIsNotCarriedOn(t *testing.T) {
+func TestAStoredDenialSendsNothingInThisRunOrALaterOne(t *testing.T) {
 	box, c, a := parkSend(t, hello)
 	box.RequireApproval("list_labels")
 	ctx := gmailmcp.ContextWithAnswer(t.Context(), a, gmailmcp.DenyOnce)
@@ -346,7 +347,8 @@ func TestAStoredDenialSendsNothingAndIsNotCarriedOn(t *testing.T) {
 	assert.Len(t, box.Calls(), 1)
 
 	next := allowing(t.Context(), parked(t, errOf(c.ListLabels(ctx))))
-	assertKinds(t, errOf(c.SendMessage(next, hello)), gmailmcp.ErrApprovalRequired)
+	assertKinds(t, errOf(c.SendMessage(next, hello)), gmailmcp.ErrDenied)
+	assert.Len(t, box.Calls("send_message"), 1)
 }
 
 func TestRunningAJobAgainDoesNotRepeatAnApprovedSend(t *testing.T) {
@@ -385,5 +387,26 @@ func TestSkipMovesFetchThreadsOnOneAnswerAtATime(t *testing.T) {
 			return err
 		}))
 		assert.Equal(t, ids, done)
+	})
+}
+
+func TestAnAnswerIsSpentOnceItsToolHasRun(t *testing.T) {
+	box, c, a := parkSend(t, hello)
+	ctx := allowing(t.Context(), a)
+	box.FailNext("", gmailmcptest.ToolError(200, "Something went wrong").AfterRunning())
+	require.Error(t, errOf(c.SendMessage(ctx, hello)))
+	assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrApprovalStale)
+	assert.Len(t, box.Calls(), 2)
+}
+
+func TestAnUpdatesAnswerOutlastsARenewedRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t)
+		id := box.AddDraft(gmailmcp.Draft{}).ID
+		box.RequireApproval("get_draft", "update_draft")
+		limited := gmailmcptest.RateLimited()
+		box.FailNext("update_draft", gmailmcptest.Fault{}, limited, limited, limited)
+		assert.Equal(t, 4, answerUntilDone(t, func(ctx context.Context) error { return retitlings(ctx, c, id)[0]() }))
+		assert.Equal(t, "New", box.Drafts()[0].Subject)
 	})
 }

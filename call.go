@@ -29,6 +29,7 @@ type operation struct {
 	tool  tool
 	args  []byte
 	input mcp.Input
+	held  *heldAnswer // the stored answer that input began as
 	// outer is the caller's own call, if this one is only its guard's read.
 	outer *operation
 	// exchange makes one attempt and keeps its result.

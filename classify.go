@@ -132,6 +132,9 @@ var knownWords = []struct {
 }
 
 func byWords(message string) Error {
+	if mentions(message, "internal error", "backend error", "deadline exceeded") { // whatever else it says
+		return serverFault
+	}
 	if strings.HasPrefix(message, "Invalid ") { // The rest quotes the caller, and could say anything.
 		return Error{kind: ErrInvalidArgument}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/width"
 
 	"gmailmcp.example/gmailmcp"
 )
@@ -84,7 +85,7 @@ func FuzzRecipients(f *testing.F) {
 			parsed, err := mail.ParseAddressList(address)
 			require.NoError(t, err)
 			assert.Equal(t, []*mail.Address{{Address: address}}, parsed)
-			assert.Contains(t, written, address[strings.LastIndex(address, "@")+1:])
+			assert.Contains(t, written+" "+width.Fold.String(written), address[strings.LastIndex(address, "@")+1:])
 		}
 		require.NoError(t, errOf(c.CreateDraft(t.Context(), &sent)))
 		assert.Equal(t, s.requests[0].Params.Arguments, s.requests[1].Params.Arguments)

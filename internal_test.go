@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/x509"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -41,6 +42,7 @@ func TestTheSharedTransportSpeaksHTTP2AndBoundsAColdBurst(t *testing.T) {
 			dialled.Add(1)
 		}
 	}
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Spare dials are given up midway.
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	defer server.Close()

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/width"
 )
 
 // maxRecipientBytes bounds one entry. It holds Gmail's 500 recipients, with names.
@@ -49,12 +51,14 @@ var echoedAddress = regexp.MustCompile(`([^\s,;"<>]+@[^\s,;"<>]+) *(<([^\s<>]+)>
 // as part of an address. It also rules out what needs quoting: without its
 // quotes, "x@a.example,y"@example.com is two other addresses.
 var plainAddress = func() *regexp.Regexp {
-	const atom, label = `[\pL\pN\pM!#$%&'*+/=?^_{|}~\x60-]+`, `[\pL\pN\pM_-]+`
+	const atom, label = `[\pL\pN\pM!#$%&'*+/=?^_{|}~\x60-]+`, `[\pL\pN\pM_·・-]+`
 	return regexp.MustCompile(`^` + atom + `(\.` + atom + `)*@` + label + `(\.` + label + `)*$`)
 }()
 
 // copyHeader would parse as the name of a group, and put a blind copy in plain sight.
 var copyHeader = regexp.MustCompile(`(?i)(^|[,;])\s*b?cc\s*:`)
+
+var quotedName = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 
 func isBlank(entry string) bool { return strings.TrimSpace(strings.Map(plainPunctuation, entry)) == "" }
 
@@ -62,7 +66,16 @@ func bareAddresses(entry string) ([]string, error) {
 	if isBlank(entry) {
 		return nil, nil
 	}
-	if entry = strings.Map(plainPunctuation, entry); copyHeader.MatchString(entry) {
+	entry = strings.Map(plainPunctuation, entry)
+	bare, err := parseAddresses(entry)
+	if err != nil { // Full-width marks may be part of a name, so they count as ASCII only if they must.
+		return parseAddresses(width.Fold.String(entry))
+	}
+	return bare, nil
+}
+
+func parseAddresses(entry string) ([]string, error) {
+	if copyHeader.MatchString(quotedName.ReplaceAllString(entry, "")) {
 		return nil, errors.New("Cc: and Bcc: have fields of their own") //nolint:staticcheck // They are names.
 	}
 	entry = echoedAddress.ReplaceAllStringFunc(entry, func(s string) string {
@@ -97,10 +110,10 @@ func plainPunctuation(r rune) rune {
 	switch {
 	case unicode.IsSpace(r), unicode.In(r, unicode.Cf, unicode.Cc):
 		return ' '
-	case r >= '！' && r <= '～': // the full-width forms of ASCII
-		return r - '！' + '!'
-	case r == '、':
+	case r == '，', r == '、':
 		return ','
+	case r == '；':
+		return ';'
 	case r == '‘', r == '’':
 		return '\''
 	case r == '“', r == '”':

@@ -170,7 +170,8 @@ func TestAWriteCancelledBeforehandIsNotSent(t *testing.T) {
 func TestAServersOwnFaultLeavesAWriteInDoubt(t *testing.T) {
 	for _, reply := range []canned{
 		toolError(200, "Internal error encountered."), googleError(504, ""), rpcError(200, -32603, ""),
-		rpcError(200, -32000, "x"), rpcError(200, 13, "x"), toolError(499, ""), toolError(200, ""), toolError(200, "Unknown Error."), toolError(200, "APPLICATION_ERROR;x;INTERNAL"),
+		rpcError(200, -32000, "x"), rpcError(200, 13, "x"), toolError(499, ""), toolError(200, ""), toolError(200, "Unknown Error."),
+		toolError(200, "Internal error: rate limit of backend"), toolError(200, "Invalid response: deadline exceeded"), toolError(200, "APPLICATION_ERROR;x;INTERNAL"),
 	} {
 		s, c := scripted(t, reply)
 		assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"gmailmcp.example/gmailmcp/internal/mcp"
@@ -24,10 +25,10 @@ func (op *operation) approve(ctx context.Context) *Error {
 	if held == nil {
 		return op.rounds(ctx)
 	}
-	op.input = held.Input
+	op.held, op.input = held, held.Input
 	e = op.rounds(ctx)
-	if e != nil && !op.uncertain && op.input.State == held.Input.State {
-		op.releaseAnswer(held) // Nothing came of it, not even a further question.
+	if e != nil && op.holdsUnspent(held) && e.HTTPStatus != http.StatusOK { // With 200, the tool ran and failed.
+		op.releaseAnswer(held)
 	}
 	return e
 }
@@ -60,7 +61,7 @@ func (op *operation) ask(ctx context.Context, a *Approval) (mcp.Input, *Error) {
 	case errors.Is(err, ErrApprovalRequired):
 		// The question quotes mail, and errors get logged, so it is not repeated here.
 		e := &Error{kind: ErrApprovalRequired, Approval: a, Hint: "give the client WithApprover, or answer Error.Approval with ContextWithAnswer"}
-		if slices.ContainsFunc(a.resume.Others, func(o answer) bool { return o.Tool == op.name && !o.Used }) {
+		if slices.ContainsFunc(a.resume.Others, func(o answer) bool { return o.Tool == op.name && !o.Used && !o.Denied }) {
 			e.Hint += "; the context's answer was for other arguments"
 		}
 		return mcp.Input{}, e
@@ -78,7 +79,7 @@ func (op *operation) newApproval(ctx context.Context, questions []mcp.Question) 
 	call, callers := fingerprint(op.name, op.args), cmp.Or(op.outer, op)
 	a := &Approval{
 		ID: rand.Text(), Tool: callers.name, Arguments: bytes.Clone(callers.args), Question: q.Title, Detail: q.Message,
-		resume: resumption{Call: call, Input: op.input, Key: q.Key, Field: q.Field, Others: otherAnswers(ctx, call)},
+		resume: resumption{Call: call, Input: op.input, Key: q.Key, Field: q.Field, Others: op.otherAnswers(ctx, call)},
 	}
 	for _, o := range q.Options {
 		a.Options = append(a.Options, ApprovalOption{Choice(o.Value), cmp.Or(o.Title, o.Value)})

@@ -59,6 +59,9 @@ func TestRecipientsAreSentAsBareAddresses(t *testing.T) {
 		"Ann J. Lee <ann@example.com>":                  {ann},
 		"'ann@example.com'; ‘bo@example.com’":           {ann, bo},
 		"李安＜ann@example.com＞":                           {ann},
+		"楽天＠市場［営業］：＜本店＞ <ann@example.com>":              {ann},
+		`"Smith, CC: Sales" <ann@example.com>`:          {ann},
+		"a@col·legi.example":                            {"a@col·legi.example"},
 		"ann@example.com (Ann)":                         {ann},
 		"O'Neil+tag@Example.com":                        {"O'Neil+tag@Example.com"},
 	} {

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	bareAddress = regexp.MustCompile(`^[^\s"(),:;<>@]+@[\pL\pN\pM._-]+$`)
+	bareAddress = regexp.MustCompile(`^[^\s"(),:;<>@]+@[\pL\pN\pM._·・-]+$`)
 	image       = regexp.MustCompile(`(?i)<img\b[^>]*>`)
 	inlineImage = regexp.MustCompile(`\bsrc=["']?cid:att\d+`)
 )

@@ -8,10 +8,12 @@ import (
 )
 
 // extras match what a plain part can lack though it has all the words: links,
-// struck-out text and emphasis.
+// struck-out, raised or lowered text, and emphasis.
 var extras = []*regexp.Regexp{
-	regexp.MustCompile(`://`), regexp.MustCompile(`~~`), regexp.MustCompile(`\*[\pL\pN]`),
+	regexp.MustCompile(`://`), regexp.MustCompile(`~~`), script, regexp.MustCompile(`\*[\pL\pN]`),
 }
+
+var script = regexp.MustCompile(`[\^_]\(`)
 
 // choosePart returns the part to read, and the passages of plain that it lacks.
 // Size does not decide: a stub can be longer than the mail it stands for.
@@ -34,13 +36,14 @@ func isStub(plain, rich string) bool {
 
 // missing returns the passages of text that other does not say.
 func missing(text, other string) string {
-	said, linked := phrasesOf(other), strings.Contains(other, "://")
+	said, linked := phrasesOf(other), linksOf(other)
 	var kept []string
+	var reader linkReader
 	keep := false
 	for _, p := range parse(text).passages {
 		s := text[p.inBody.start:p.inBody.end]
-		switch {
-		case !said.hold(s), !linked && strings.Contains(s, "://"):
+		switch links := reader.read(s); {
+		case !said.hold(s), slices.ContainsFunc(links, linked.lack):
 			keep = true
 		case keep: // A bare link goes with the words above it.
 			keep = len(words(s)) == 0
@@ -57,13 +60,19 @@ func missing(text, other string) string {
 type phrases map[[2]string]bool
 
 func phrasesOf(text string) phrases {
-	p, prev := phrases{}, ""
-	for _, word := range words(text) {
-		p[[2]string{"", word}], p[[2]string{prev, word}] = true, true
-		prev = word
+	p := phrases{}
+	// The other part may run on where this one has an image.
+	for _, version := range slices.Compact([]string{text, imageNote.ReplaceAllLiteralString(text, " ")}) {
+		prev := ""
+		for _, word := range words(version) {
+			p[[2]string{"", word}], p[[2]string{prev, word}] = true, true
+			prev = word
+		}
 	}
 	return p
 }
+
+var imageNote = regexp.MustCompile(`\[image: [^\[\]]*\]`)
 
 // hold reports whether p has all of text. It goes by lines, since the other
 // part may have an image or a list number between them.
@@ -83,12 +92,14 @@ func (p phrases) hold(text string) bool {
 // anyLink ends with ASCII, as no space need follow a link in Chinese.
 var anyLink = regexp.MustCompile(`(?:https?://|mailto:|<tel:|\[cid:)[!#-;=?-~]+`)
 
+var unscript = strings.NewReplacer("^(", "", "_(", "")
+
 // words splits text into words in lower case. An emoji is a word, and so is
 // each character of an unspaced script. Links do not count: those that track
 // their reader differ between the parts.
 func words(text string) []string {
 	var b strings.Builder
-	for _, r := range anyLink.ReplaceAllLiteralString(strings.ToLower(text), " ") {
+	for _, r := range anyLink.ReplaceAllLiteralString(unscript.Replace(strings.ToLower(text)), " ") {
 		switch {
 		case r == '*' || isInvisible(r):
 		case isUnspaced(r) || unicode.Is(unicode.So, r):

@@ -40,6 +40,11 @@ var hostile = map[string]func(n int) *gmailmcp.Thread{
 			PlaintextBody: strings.Repeat("a.\n", n), HTMLBody: strings.Repeat("b.<br>", n),
 		}}}
 	},
+	"links in both parts": func(n int) *gmailmcp.Thread {
+		return &gmailmcp.Thread{Messages: []*gmailmcp.Message{{
+			PlaintextBody: strings.Repeat("a http://b ", n), HTMLBody: strings.Repeat("c http://d ", n),
+		}}}
+	},
 	"attributes": func(n int) *gmailmcp.Thread {
 		var b strings.Builder
 		for i := range n {
