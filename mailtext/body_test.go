@@ -68,3 +68,7 @@ func TestBodyRendersHTML(t *testing.T) {
 		})
 	}
 }
+
+func TestBrokenBytesDoNotJoinAcrossATag(t *testing.T) {
+	assert.Equal(t, "\ufffd\ufffd", mailtext.Body(&gmailmcp.Message{HTMLBody: "\xe6<b>\xaf\x8f"}))
+}

@@ -12,6 +12,7 @@ import (
 // quote in one form matches its source in the other. It reads tokens because
 // html.Parse refuses a whole document that nests over 512 deep.
 func htmlText(src string, styles []style) string {
+	src = strings.ToValidUTF8(src, "\ufffd") // Else broken bytes could join across a tag.
 	var r renderer
 	for i := range styles {
 		r.scopes = append(r.scopes, scope{style: &styles[i]})

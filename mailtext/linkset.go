@@ -1,6 +1,9 @@
 package mailtext
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // A placedLink is a link's target, and the word that leads up to it.
 type placedLink struct{ after, target string }
@@ -8,22 +11,23 @@ type placedLink struct{ after, target string }
 // A linkReader finds the web links in consecutive pieces of a text.
 type linkReader struct{ lastWord string }
 
+// webLink has a literal start, which makes it quick to search for.
+var webLink = regexp.MustCompile(`https?://` + linkTail)
+
 func (r *linkReader) read(text string) (links []placedLink) {
-	for {
-		at, before := anyLink.FindStringIndex(text), text
-		if at != nil {
-			before = text[:at[0]]
-		}
-		if w := words(before); len(w) > 0 {
-			r.lastWord = w[len(w)-1]
-		}
-		if at == nil {
-			return links
-		}
-		if link := text[at[0]:at[1]]; strings.HasPrefix(link, "http") {
-			links = append(links, placedLink{r.lastWord, trimmedLink(link)})
-		}
-		text = text[at[1]:]
+	done := 0
+	for _, at := range webLink.FindAllStringIndex(text, -1) {
+		r.pass(text[done:at[0]])
+		links, done = append(links, placedLink{r.lastWord, trimmedLink(text[at[0]:at[1]])}), at[1]
+	}
+	r.pass(text[done:])
+	return links
+}
+
+func (r *linkReader) pass(text string) {
+	const enoughForAWord = 40
+	if w := words(text[max(0, len(text)-enoughForAWord):]); len(w) > 0 {
+		r.lastWord = w[len(w)-1]
 	}
 }
 

@@ -89,8 +89,24 @@ func (p phrases) hold(text string) bool {
 	return true
 }
 
-// anyLink ends with ASCII, as no space need follow a link in Chinese.
-var anyLink = regexp.MustCompile(`(?:https?://|mailto:|<tel:|\[cid:)[!#-;=?-~]+`)
+// linkTail is ASCII, as no space need follow a link in Chinese.
+const linkTail = `[!#-;=?-~]+`
+
+var anyLink = regexp.MustCompile(`(?:https?://|mailto:|<tel:|\[cid:)` + linkTail)
+
+// withoutLinks goes by fields, since a regular expression is slow over a whole body.
+func withoutLinks(text string) string {
+	if !strings.Contains(text, ":") {
+		return text
+	}
+	fields := strings.Split(text, " ")
+	for i, field := range fields {
+		if strings.Contains(field, ":") {
+			fields[i] = anyLink.ReplaceAllLiteralString(field, " ")
+		}
+	}
+	return strings.Join(fields, " ")
+}
 
 var unscript = strings.NewReplacer("^(", "", "_(", "")
 
@@ -99,7 +115,7 @@ var unscript = strings.NewReplacer("^(", "", "_(", "")
 // their reader differ between the parts.
 func words(text string) []string {
 	var b strings.Builder
-	for _, r := range anyLink.ReplaceAllLiteralString(unscript.Replace(strings.ToLower(text)), " ") {
+	for _, r := range withoutLinks(unscript.Replace(strings.ToLower(text))) {
 		switch {
 		case r == '*' || isInvisible(r):
 		case isUnspaced(r) || unicode.Is(unicode.So, r):
