@@ -79,7 +79,7 @@ func rudeHTTP2(requests *atomic.Int32, end func(f *http2.Framer, stream uint32) 
 }
 
 // These are the frames after which net/http sends a request again, if it can.
-func TestHTTP2NeverReplaysAWrite(t *testing.T) {
+func TestHTTP2NeverReplaysARequest(t *testing.T) {
 	for name, end := range map[string]func(*http2.Framer, uint32) error{
 		"reset, protocol error": func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeProtocol) },
 		"reset, refused":        func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeRefusedStream) },
@@ -98,6 +98,9 @@ func TestHTTP2NeverReplaysAWrite(t *testing.T) {
 			defer cancel()
 			assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrOutcomeUnknown)
 			assert.EqualValues(t, 1, requests.Load())
+
+			assertKinds(t, errOf(c.ListLabels(ctx)), gmailmcp.ErrUnavailable)
+			assert.LessOrEqual(t, int(requests.Load()), c.Usage().Calls, "every request is counted")
 		})
 	}
 }

@@ -40,8 +40,8 @@ type Request struct {
 	Tool      string
 	Arguments []byte // a JSON object
 	Input     Input
-	// Once keeps net/http from replaying the request, and lets a failure
-	// report that the server never had it.
+	// Once says that the request must not run twice, so a failure has to tell
+	// whether the server can have had it.
 	Once bool
 }
 

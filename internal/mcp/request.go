@@ -55,7 +55,7 @@ func (c *Client) newRequest(ctx context.Context, id int64, req *Request, p *para
 	}
 
 	var body io.Reader
-	if req.Once { // For a reader that it does not know, net/http sets no GetBody, and so cannot replay.
+	if req.Once {
 		body = &onceBody{r: io.MultiReader(bytes.NewReader(head), bytes.NewReader(req.Arguments), bytes.NewReader([]byte(closing)))}
 	} else {
 		body = bytes.NewReader(slices.Concat(head, req.Arguments, []byte(closing)))
@@ -64,6 +64,9 @@ func (c *Client) newRequest(ctx context.Context, id int64, req *Request, p *para
 	if err != nil {
 		return nil, err
 	}
+	// With GetBody, net/http sends a request again after some HTTP/2 resets:
+	// a mail twice, or a read hundreds of times a second, unpaced and uncounted.
+	r.GetBody = nil
 	r.ContentLength = int64(len(head) + len(req.Arguments) + len(closing))
 	r.Header = http.Header{
 		"Content-Type":         {"application/json"},
