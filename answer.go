@@ -88,7 +88,7 @@ func (op *operation) otherAnswers(ctx context.Context, call string) []answer {
 	for _, h := range heldAnswers(ctx) {
 		switch {
 		case h.refusal != nil || h.Call == call:
-		case !h.used.Load(), op.outer != nil && op.outer.holdsUnspent(h):
+		case !h.used.Load(), op.outer != nil && h == op.outer.unspentAnswer():
 			others = append(others, h.answer)
 		case toolNamed(h.Tool).writes():
 			others = append(others, answer{ID: h.ID, Tool: h.Tool, Call: h.Call, Used: true})
@@ -98,10 +98,10 @@ func (op *operation) otherAnswers(ctx context.Context, call string) []answer {
 }
 
 // claimAnswer takes the context's answer for this call, if it has one.
-func (op *operation) claimAnswer(ctx context.Context) (*heldAnswer, *Error) {
+func (op *operation) claimAnswer(ctx context.Context) *Error {
 	held := heldAnswers(ctx)
 	if len(held) == 0 {
-		return nil, nil
+		return nil
 	}
 	call, spent := fingerprint(op.name, op.args), false
 	for _, h := range held {
@@ -109,20 +109,21 @@ func (op *operation) claimAnswer(ctx context.Context) (*heldAnswer, *Error) {
 			continue
 		}
 		if h.refusal != nil {
-			return nil, new(*h.refusal)
+			return new(*h.refusal)
 		}
 		if h.Denied { // The state may be long gone, so the endpoint is not trusted to hold back a call that we send.
-			return nil, &Error{kind: ErrDenied}
+			return &Error{kind: ErrDenied}
 		}
 		if spent = true; h.used.CompareAndSwap(false, true) && op.firstUse(h) {
-			return h, nil
+			op.held, op.input = h, h.Input
+			return nil
 		}
 	}
 	// After an "always", the endpoint would run the write again without asking.
 	if spent && op.tool.writes() {
-		return nil, &Error{kind: ErrApprovalStale, Message: "the answer for this call has been used", Hint: "nothing was sent this time"}
+		return &Error{kind: ErrApprovalStale, Message: "the answer for this call has been used", Hint: "nothing was sent this time"}
 	}
-	return nil, nil
+	return nil
 }
 
 // firstUse catches a write that is answered again under a new context.
@@ -134,15 +135,18 @@ func (op *operation) firstUse(h *heldAnswer) bool {
 	return !again
 }
 
-// holdsUnspent reports whether op took h and nothing has come of it, not even a
-// further question.
-func (op *operation) holdsUnspent(h *heldAnswer) bool {
-	return h == op.held && !op.uncertain && op.input.State == h.Input.State
+// unspentAnswer returns the answer that op took, if nothing has come of it, not
+// even a further question.
+func (op *operation) unspentAnswer() *heldAnswer {
+	if op.held == nil || op.uncertain || op.input.State != op.held.Input.State {
+		return nil
+	}
+	return op.held
 }
 
-func (op *operation) releaseAnswer(h *heldAnswer) {
-	op.spent.Delete(h.ID)
-	h.used.Store(false)
+func (op *operation) releaseAnswer() {
+	op.spent.Delete(op.held.ID)
+	op.held.used.Store(false)
 }
 
 // fingerprint identifies a call by what its arguments mean, since storage may
@@ -150,6 +154,8 @@ func (op *operation) releaseAnswer(h *heldAnswer) {
 func fingerprint(tool string, arguments []byte) string {
 	canonical := jsontext.Value(bytes.Clone(arguments))
 	_ = canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)) // If it fails, the bytes stand for themselves.
-	sum := sha256.Sum256(slices.Concat([]byte(tool+"\n"), canonical))
-	return hex.EncodeToString(sum[:])
+	hash := sha256.New()
+	hash.Write([]byte(tool + "\n"))
+	hash.Write(canonical)
+	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -107,6 +107,8 @@ var (
 	serverFault     = Error{kind: ErrUnavailable, noVerdict: true}
 )
 
+const missingScopeWords = "insufficient authentication scopes"
+
 var dailyWords = []string{"daily free requests", "requests per day"}
 
 // knownWords is searched in order. Faults of the server come before most,
@@ -123,7 +125,7 @@ var knownWords = []struct {
 	{[]string{"requires user confirmation"}, Error{kind: ErrProtocol}},
 	{[]string{"has not been used in project", "it is disabled"}, disabled},
 	{[]string{"authentication credential"}, unauthenticated},
-	{[]string{"insufficient authentication scopes"}, Error{kind: ErrPermissionDenied, pervasive: true}},
+	{[]string{missingScopeWords}, Error{kind: ErrPermissionDenied, pervasive: true}},
 	{[]string{"precondition check failed", "mail service not enabled"}, Error{kind: ErrPermissionDenied, pervasive: true, Hint: hintNoMailbox}},
 	{[]string{"does not have permission", "permission denied"}, Error{kind: ErrPermissionDenied}},
 	{[]string{"not found"}, Error{kind: ErrNotFound}},

@@ -39,7 +39,7 @@ func (op *operation) advise(e *Error, message string) {
 		e.Hint = hintOwnHTTP + e.Hint
 	case errors.Is(e.kind, ErrDailyQuota):
 		e.Hint = "the quota renews at midnight Pacific time, in " + e.RetryAfter.Round(time.Minute).String()
-	case mentions(message, "insufficient authentication scopes") && len(op.tool.scopes) > 0:
+	case mentions(message, missingScopeWords) && len(op.tool.scopes) > 0:
 		e.Hint = "sign in again with the scope " + scopePrefix + strings.Join(op.tool.scopes, " or gmail.")
 	case rejected && op.input.State != "" && mentions(message, "requeststate", "request state", "request_state", "expired", "elicitation"):
 		e.kind, e.Hint = ErrApprovalStale, "this call did nothing; if the approval was not used elsewhere, call again without the answer to be asked anew"

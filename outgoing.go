@@ -72,10 +72,12 @@ func (o outgoing) requireRecipient() *Error {
 // refuseBlanks is for tools that pick recipients themselves when a list is
 // empty. An unset variable must not send the mail to those.
 func (o outgoing) refuseBlanks() *Error {
-	for field, list := range map[string][]string{"to": *o.to, "cc": *o.cc, "bcc": *o.bcc} {
-		if len(list) > 0 && isBlank(strings.Join(list, "")) {
-			return invalid(field, "has only blank entries; leave it out to keep the default")
-		}
+	return cmp.Or(refuseBlankList("to", *o.to), refuseBlankList("cc", *o.cc), refuseBlankList("bcc", *o.bcc))
+}
+
+func refuseBlankList(field string, list []string) *Error {
+	if len(list) > 0 && isBlank(strings.Join(list, "")) {
+		return invalid(field, "has only blank entries; leave it out to keep the default")
 	}
 	return nil
 }

@@ -98,4 +98,4 @@ type interrupted struct{ why, last error }
 
 func (i interrupted) Error() string { return "no more retries: " + i.why.Error() }
 
-func (i interrupted) Unwrap() []error { return (&Error{kind: i.why, cause: i.last}).Unwrap() }
+func (i interrupted) Unwrap() error { return errors.Join(i.why, i.last) }

@@ -18,17 +18,12 @@ const maxRounds = 5
 
 // approve runs the call, with a stored answer if the context has one for it.
 func (op *operation) approve(ctx context.Context) *Error {
-	held, e := op.claimAnswer(ctx)
-	if e != nil {
+	if e := op.claimAnswer(ctx); e != nil {
 		return e
 	}
-	if held == nil {
-		return op.rounds(ctx)
-	}
-	op.held, op.input = held, held.Input
-	e = op.rounds(ctx)
-	if e != nil && op.holdsUnspent(held) && e.HTTPStatus != http.StatusOK { // With 200, the tool ran and failed.
-		op.releaseAnswer(held)
+	e := op.rounds(ctx)
+	if e != nil && op.unspentAnswer() != nil && e.HTTPStatus != http.StatusOK { // With 200, the tool ran and failed.
+		op.releaseAnswer()
 	}
 	return e
 }

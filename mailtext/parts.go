@@ -10,10 +10,8 @@ import (
 // extras match what a plain part can lack though it has all the words: links,
 // struck-out, raised or lowered text, and emphasis.
 var extras = []*regexp.Regexp{
-	regexp.MustCompile(`://`), regexp.MustCompile(`~~`), script, regexp.MustCompile(`\*[\pL\pN]`),
+	regexp.MustCompile(`://`), regexp.MustCompile(`~~`), regexp.MustCompile(`[\^_]\(`), regexp.MustCompile(`\*[\pL\pN]`),
 }
-
-var script = regexp.MustCompile(`[\^_]\(`)
 
 // choosePart returns the part to read, and the passages of plain that it lacks.
 // Size does not decide: a stub can be longer than the mail it stands for.
