@@ -1,0 +1,62 @@
+// Package store keeps the small records that let a job go on after a restart,
+// such as which mail has been sent. The records hold ids, times and hashes, and
+// never mail.
+//
+// Use [Dir] on one machine, [Postgres] for replicas and [Memory] in tests. One
+// store can serve any number of outboxes and watchers.
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+)
+
+// A Store maps keys to values. Any string is a safe key. A Store is safe for
+// concurrent use.
+type Store interface {
+	// Update gives change the key's value, or nil, and stores what it returns;
+	// nil deletes. It is atomic across processes, and durable when it returns.
+	//
+	// If change fails, nothing is stored and Update returns its error. After
+	// any other error, the key has either its old value or the new one.
+	//
+	// Update calls change at most once, and holds a lock meanwhile. So change
+	// must be quick, and must not call the Store.
+	Update(ctx context.Context, key string, change func(old []byte) ([]byte, error)) error
+}
+
+// A digest stands for a key where the key's length, case or bytes could do harm.
+type digest = [sha256.Size]byte
+
+func digestOf(key string) digest { return sha256.Sum256([]byte(key)) }
+
+// apply runs change and reports whether its result has to be stored. It passes
+// a copy, because change may edit its argument in place.
+func apply(change func([]byte) ([]byte, error), old []byte) (value []byte, changed bool, err error) {
+	value, err = change(bytes.Clone(old))
+	if err != nil {
+		return nil, false, err
+	}
+	createdOrDeleted := (value == nil) != (old == nil)
+	return value, createdOrDeleted || !bytes.Equal(value, old), nil
+}
+
+// A mutex is a lock that a caller can stop waiting for.
+type mutex chan struct{}
+
+func newMutex() mutex { return make(mutex, 1) }
+
+func (m mutex) lock(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case m <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (m mutex) unlock() { <-m }
