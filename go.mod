@@ -3,6 +3,7 @@ module gmailmcp.example/gmailmcp
 go 1.26.0
 
 require (
+	cloud.google.com/go/auth v0.24.7
 	github.com/go-json-experiment/json v1.27.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.3
@@ -21,7 +22,6 @@ require (
 )
 
 require (
-	cloud.google.com/go/auth v0.24.7 // indirect
 	cloud.google.com/go/auth/oauth2adapt v0.3.1 // indirect
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

@@ -10,24 +10,22 @@ var errOverLimit = errors.New("reply over the limit")
 // A buffer collects a reply in reused memory.
 type buffer struct {
 	*block
-	src    io.Reader
-	likely int
-	limit  int64
-	err    error // the first that src gave
+	src   io.Reader
+	limit int64
+	err   error // the first that src gave
 }
 
 // maxTrusted is the most that is set aside on the word of a header alone.
 const maxTrusted = 16<<20 - 1
 
-// newBuffer takes the declared length of the reply, or -1, and the length that
-// it is likely to have if it turns out not to be small.
-func newBuffer(src io.Reader, declared int64, likely int, limit int64) *buffer {
+// newBuffer takes the declared length of the reply, or -1.
+func newBuffer(src io.Reader, declared int64, limit int64) *buffer {
 	size := int(min(declared, maxTrusted)) + 1 // One spare byte finds the end without growing.
-	return &buffer{block: borrow(size), src: src, likely: likely, limit: limit}
+	return &buffer{block: borrow(size), src: src, limit: limit}
 }
 
 func (b *buffer) grow() {
-	larger := borrow(max(2*len(b.data), b.likely))
+	larger := borrow(2 * len(b.data))
 	larger.data = append(larger.data, b.data...)
 	b.release()
 	b.block = larger

@@ -16,10 +16,10 @@ type Stage int
 
 // The stages of a failure.
 const (
-	NotSent      Stage = iota + 1 // the server provably never had the request
+	NotSent      Stage = iota + 1 // the request provably did not run
 	Interrupted                   // no whole reply came back
 	Malformed                     // the reply makes no sense
-	TooLarge                      // the reply is over the limit
+	TooLarge                      // the reply is over a limit, which Message states
 	Unanswerable                  // the call did not run, and its question cannot be put to anyone
 	Failed                        // the reply is an error
 )
@@ -39,7 +39,8 @@ type Error struct {
 	Reasons []string // from Google's ErrorInfo
 	// ToolList says that an error status came with the list of tools as its body.
 	ToolList bool
-	// Foreign says that an error status came with a body that is no MCP reply.
+	// Foreign says that a Failed reply is not the server's own JSON-RPC refusal
+	// of this request. A proxy may have written it after the call ran.
 	Foreign bool
 }
 
@@ -90,8 +91,8 @@ func excerpt(body []byte) string {
 	return string(bytes.Join(bytes.Fields(body), []byte(" ")))
 }
 
-// finish adds what the HTTP reply says to e, and makes its message fit to show.
-func (e *Error) finish(resp *http.Response) *Error {
+// withResponse adds what the HTTP reply says to e, and makes its message fit to show.
+func (e *Error) withResponse(resp *http.Response) *Error {
 	e.Status, e.Header = resp.StatusCode, resp.Header
 	if resp.Request != nil { // A proxy's error page may echo the request.
 		if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); len(token) >= minTokenBytes {
@@ -105,9 +106,9 @@ func (e *Error) finish(resp *http.Response) *Error {
 	if len(e.Message) > limit {
 		e.Message = strings.ToValidUTF8(e.Message[:limit], "") + "…"
 	}
-	if resp.StatusCode/100 != 2 {
+	if resp.StatusCode/100 != 2 && e.Stage != Failed {
 		// The status decides, whatever became of the body.
-		e.Stage, e.Foreign, e.Cause = Failed, e.Stage != Failed, nil
+		e.Stage, e.Foreign, e.Cause = Failed, true, nil
 	}
 	return e
 }

@@ -35,7 +35,7 @@ func FuzzEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream string) {
 		for _, r := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream)), iotest.DataErrReader(strings.NewReader(stream))} {
 			var got []string
-			b := newBuffer(r, -1, 0, 1<<30)
+			b := newBuffer(r, -1, 1<<30)
 			for data, err := range events(b) {
 				require.NoError(t, err)
 				got = append(got, string(data))
@@ -49,9 +49,9 @@ func FuzzEvents(f *testing.F) {
 func TestTheLimitIsExact(t *testing.T) {
 	for _, size := range []int{1, minBlock, 3 * minBlock} {
 		data := bytes.Repeat([]byte("x"), size)
-		b := newBuffer(bytes.NewReader(data), -1, 0, int64(size))
+		b := newBuffer(bytes.NewReader(data), -1, int64(size))
 		require.NoError(t, b.fillAll())
 		assert.Equal(t, data, b.data)
-		assert.ErrorIs(t, newBuffer(bytes.NewReader(data), -1, 0, int64(size-1)).fillAll(), errOverLimit)
+		assert.ErrorIs(t, newBuffer(bytes.NewReader(data), -1, int64(size-1)).fillAll(), errOverLimit)
 	}
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -12,32 +13,66 @@ import (
 // exchange posts one request and returns the result of its response.
 func exchange[T any](ctx context.Context, c *Client, req *Request, p *params) (*result[T], error) {
 	id := c.lastID.Add(1)
-	r, err := c.newRequest(ctx, id, req, p)
+	body, size, err := c.encode(id, req, p)
 	if err != nil {
 		return nil, &Error{Stage: NotSent, Cause: err}
 	}
-	resp, err := c.post(r)
-	if err != nil {
-		if body, ok := r.Body.(*onceBody); ok && body.withdraw() {
-			return nil, &Error{Stage: NotSent, Cause: err}
-		}
-		return nil, &Error{Stage: Interrupted, Cause: err}
+	ctx, watchdog, stop := watch(ctx, c.StallTimeout, size)
+	defer stop()
+
+	resp, failure := c.post(ctx, req, &delivery{body: watchdog.watchRequest(body), unread: size})
+	if failure != nil {
+		return nil, failure
 	}
 	defer resp.Body.Close()
 
-	res, failure := readResult[T](c, resp, id)
-	if failure != nil {
-		if failure.Stage == Malformed && ctx.Err() != nil { // Our hanging up may be what ended it.
-			failure = readFailure(ctx.Err())
-		}
-		return nil, failure.finish(resp)
+	res, failure := readResult[T](c, resp, watchdog.watchReply(resp.Body), id)
+	if failure == nil {
+		return res, nil
 	}
-	return res, nil
+	cutShort := failure.Stage == Interrupted || failure.Stage == Malformed
+	if cutShort && ctx.Err() != nil {
+		failure = &Error{Stage: Interrupted, Cause: whyEnded(ctx)}
+	}
+	return nil, failure.withResponse(resp)
 }
 
-// post is c.HTTP.Do, except that it returns as soon as the context ends. Do
+// whyEnded returns ErrStalled or the error of the caller's context.
+func whyEnded(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), ErrStalled) {
+		return ErrStalled
+	}
+	return ctx.Err()
+}
+
+// post sends a request and waits for the headers of the reply.
+func (c *Client) post(ctx context.Context, req *Request, body *delivery) (*http.Response, *Error) {
+	if req.Once {
+		ctx = body.traced(ctx)
+	}
+	r, err := c.newRequest(ctx, req, body)
+	if err != nil {
+		return nil, &Error{Stage: NotSent, Cause: err}
+	}
+	resp, err := c.do(r)
+	if err == nil {
+		return resp, nil
+	}
+	notSent := body.withdraw()
+	if ctx.Err() != nil {
+		err = whyEnded(ctx) // The round trip may still be under way.
+	} else if body.turnedAway(err) {
+		notSent = true
+	}
+	if notSent {
+		return nil, &Error{Stage: NotSent, Cause: err}
+	}
+	return nil, &Error{Stage: Interrupted, Cause: err}
+}
+
+// do is c.HTTP.Do, except that it returns as soon as the context ends. Do
 // does not: an oauth2 transport refreshes its token without regard to it.
-func (c *Client) post(r *http.Request) (*http.Response, error) {
+func (c *Client) do(r *http.Request) (*http.Response, error) {
 	type outcome struct {
 		resp *http.Response
 		err  error
@@ -46,7 +81,7 @@ func (c *Client) post(r *http.Request) (*http.Response, error) {
 	go func() {
 		resp, err := c.HTTP.Do(r)
 		select {
-		case done <- outcome{resp, err}:
+		case done <- outcome{resp: resp, err: err}:
 		case <-ctx.Done():
 			if err == nil {
 				resp.Body.Close()
@@ -61,22 +96,17 @@ func (c *Client) post(r *http.Request) (*http.Response, error) {
 	}
 }
 
-func readResult[T any](c *Client, resp *http.Response, id int64) (*result[T], *Error) {
+func readResult[T any](c *Client, resp *http.Response, body io.Reader, id int64) (*result[T], *Error) {
 	if resp.ContentLength > c.MaxReplyBytes {
-		return nil, &Error{Stage: TooLarge}
+		return nil, c.readFailure(errOverLimit)
 	}
-	buf := newBuffer(resp.Body, resp.ContentLength, int(c.lastLarge.Load()), c.MaxReplyBytes)
-	defer func() {
-		if len(buf.data) > minBlock {
-			c.lastLarge.Store(int64(len(buf.data)))
-		}
-		buf.release()
-	}()
+	buf := newBuffer(body, resp.ContentLength, c.MaxReplyBytes)
+	defer func() { buf.release() }()
 	expect := expectation{id: id, success: resp.StatusCode/100 == 2, decoding: c.Decoding}
 
 	if !strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
 		if err := buf.fillAll(); err != nil {
-			return nil, readFailure(err)
+			return nil, c.readFailure(err)
 		}
 		res, failure, _ := decode[T](buf.data, expect)
 		return res, failure
@@ -84,7 +114,7 @@ func readResult[T any](c *Client, resp *http.Response, id int64) (*result[T], *E
 
 	for data, err := range events(buf) {
 		if err != nil {
-			return nil, readFailure(err)
+			return nil, c.readFailure(err)
 		}
 		if res, failure, ours := decode[T](data, expect); ours {
 			drain(resp)
@@ -94,9 +124,9 @@ func readResult[T any](c *Client, resp *http.Response, id int64) (*result[T], *E
 	return nil, malformed("the event stream ended before the response", io.ErrUnexpectedEOF)
 }
 
-func readFailure(err error) *Error {
+func (c *Client) readFailure(err error) *Error {
 	if errors.Is(err, errOverLimit) {
-		return &Error{Stage: TooLarge}
+		return &Error{Stage: TooLarge, Message: fmt.Sprintf("the reply is over the limit of %d bytes", c.MaxReplyBytes)}
 	}
 	return &Error{Stage: Interrupted, Cause: err}
 }

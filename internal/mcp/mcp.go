@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,12 +22,14 @@ type Client struct {
 	Endpoint      string
 	Application   Application
 	MaxReplyBytes int64
+	// StallTimeout ends an attempt, with [ErrStalled], when under 16 KiB move in
+	// that time. A large request gets a second more for each 128 KiB. Zero
+	// means no limit.
+	StallTimeout time.Duration
 	// Decoding is how replies are read; see [Decoding].
 	Decoding json.Options
 
 	lastID atomic.Int64
-	// lastLarge is the size of the last reply that outgrew the smallest block.
-	lastLarge atomic.Int64
 }
 
 // An Application is the program that the server names to the user.
@@ -40,8 +43,8 @@ type Request struct {
 	Tool      string
 	Arguments []byte // a JSON object
 	Input     Input
-	// Once says that the request must not run twice, so a failure has to tell
-	// whether the server can have had it.
+	// Once says that the request must not run twice, so it is worth gathering
+	// more evidence of whether a failed one ran.
 	Once bool
 }
 

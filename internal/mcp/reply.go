@@ -17,10 +17,11 @@ func Decoding(own *json.Unmarshalers) json.Options {
 }
 
 type response[T any] struct {
-	ID     jsontext.Value `json:"id"`
-	Method string         `json:"method"`
-	Result *result[T]     `json:"result"`
-	Error  *status        `json:"error"`
+	JSONRPC string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id"`
+	Method  string         `json:"method"`
+	Result  *result[T]     `json:"result"`
+	Error   *status        `json:"error"`
 }
 
 type result[T any] struct {
@@ -86,22 +87,31 @@ func (r *response[T]) outcome(data []byte, expect expectation) (res *result[T], 
 	// A server that turns a request away may not have read its id.
 	anonymous := len(r.ID) == 0 || r.ID.Kind() == 'n'
 	matches := string(r.ID) == strconv.FormatInt(expect.id, 10)
+	native := r.JSONRPC == rpcVersion && (matches || anonymous)
 	switch {
 	case r.Method != "":
 		return nil, malformed("the reply is a request or a notification, not a response", nil), false
 	case expect.success && !anonymous && !matches:
 		return nil, malformed("the reply belongs to another call", nil), false
 	case r.Error != nil:
-		return nil, r.Error.failure(), true
+		failure = r.Error.failure()
+		failure.Foreign = !native
+		return nil, failure, true
 	case r.Result == nil:
 		return nil, malformed("the reply holds neither a result nor an error", nil), !anonymous
-	case r.Result.IsError || r.Result.Meta.Error != nil || !expect.success:
-		return nil, r.Result.failure(data), true
+	case r.Result.isFailure() || !expect.success:
+		failure = r.Result.failure(data)
+		// An error status around a good result is no refusal.
+		refusal := r.Result.isFailure() || failure.ToolList
+		failure.Foreign = !native || !refusal
+		return nil, failure, true
 	case anonymous:
 		return nil, malformed("the reply has no id", nil), false
 	}
 	return r.Result, r.Result.complete(data, expect.decoding), true
 }
+
+func (r *result[T]) isFailure() bool { return r.IsError || r.Meta.Error != nil }
 
 func (r *result[T]) failure(data []byte) *Error {
 	e := cmp.Or(r.Meta.Error, &status{}).failure()

@@ -3,15 +3,15 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"net/http"
-	"slices"
-	"sync/atomic"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+const rpcVersion = "2.0"
 
 type envelope struct {
 	JSONRPC string  `json:"jsonrpc"`
@@ -36,71 +36,48 @@ type meta struct {
 // Without this capability the server withholds mail instead of asking about it.
 var formElicitation = jsontext.Value(`{"elicitation":{"form":{}}}`)
 
-func (c *Client) newRequest(ctx context.Context, id int64, req *Request, p *params) (*http.Request, error) {
-	method := "tools/call"
-	if req.Tool == "" {
-		method = "tools/list"
-	}
-	p.Meta = meta{Version, c.Application, formElicitation}
-	head, err := json.Marshal(&envelope{"2.0", id, method, p})
+// encode returns the body of a request and its length.
+func (c *Client) encode(id int64, req *Request, p *params) (io.Reader, int, error) {
+	p.Meta = meta{Version: Version, Application: c.Application, Capabilities: formElicitation}
+	head, err := json.Marshal(&envelope{JSONRPC: rpcVersion, ID: id, Method: req.method(), Params: p})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
+	}
+	if req.Tool == "" {
+		return bytes.NewReader(head), len(head), nil
 	}
 	// The arguments are encoded already and may be tens of megabytes, so they
 	// are spliced in as the last member of params, not encoded again.
 	const closing = "}}"
-	head = head[:len(head)-len(closing)]
-	if req.Tool != "" {
-		head = append(head, `,"arguments":`...)
-	}
+	head = append(head[:len(head)-len(closing)], `,"arguments":`...)
+	body := io.MultiReader(bytes.NewReader(head), bytes.NewReader(req.Arguments), strings.NewReader(closing))
+	return body, len(head) + len(req.Arguments) + len(closing), nil
+}
 
-	var body io.Reader
-	if req.Once {
-		body = &onceBody{r: io.MultiReader(bytes.NewReader(head), bytes.NewReader(req.Arguments), bytes.NewReader([]byte(closing)))}
-	} else {
-		body = bytes.NewReader(slices.Concat(head, req.Arguments, []byte(closing)))
+func (r *Request) method() string {
+	if r.Tool == "" {
+		return "tools/list"
 	}
+	return "tools/call"
+}
+
+// newRequest returns a request with no GetBody. With one, net/http sends a
+// request again after some HTTP/2 resets: a mail twice, or a read hundreds of
+// times a second, unpaced and uncounted.
+func (c *Client) newRequest(ctx context.Context, req *Request, body *delivery) (*http.Request, error) {
 	r, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Endpoint, body)
 	if err != nil {
 		return nil, err
 	}
-	// With GetBody, net/http sends a request again after some HTTP/2 resets:
-	// a mail twice, or a read hundreds of times a second, unpaced and uncounted.
-	r.GetBody = nil
-	r.ContentLength = int64(len(head) + len(req.Arguments) + len(closing))
+	r.ContentLength = int64(body.unread)
 	r.Header = http.Header{
 		"Content-Type":         {"application/json"},
 		"Accept":               {"application/json, text/event-stream"},
 		"Mcp-Protocol-Version": {Version},
-		"Mcp-Method":           {method},
+		"Mcp-Method":           {req.method()},
 	}
 	if req.Tool != "" {
 		r.Header["Mcp-Name"] = []string{req.Tool}
 	}
 	return r, nil
 }
-
-// A onceBody proves that a request did not run: no server can act on a body
-// that was never read. That holds under any RoundTripper.
-type onceBody struct {
-	r     io.Reader
-	state atomic.Int32
-}
-
-const (
-	bodyUnread = iota
-	bodyRead
-	bodyWithdrawn
-)
-
-func (b *onceBody) Read(p []byte) (int, error) {
-	if !b.state.CompareAndSwap(bodyUnread, bodyRead) && b.state.Load() == bodyWithdrawn {
-		return 0, errors.New("the request was withdrawn")
-	}
-	return b.r.Read(p)
-}
-
-func (*onceBody) Close() error { return nil }
-
-// withdraw reports whether the body is unread, and if so keeps it that way.
-func (b *onceBody) withdraw() bool { return b.state.CompareAndSwap(bodyUnread, bodyWithdrawn) }

@@ -1,0 +1,86 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http/httptrace"
+	"regexp"
+	"sync"
+	"sync/atomic"
+)
+
+// A delivery is a request's body, and the evidence of whether the server can
+// have run the request.
+type delivery struct {
+	mu        sync.Mutex
+	body      io.Reader
+	unread    int
+	withdrawn bool
+
+	// These count the connections that net/http sought and got. They are kept
+	// only under traced.
+	sought, got atomic.Int32
+}
+
+var errWithdrawn = errors.New("the request was withdrawn")
+
+func (d *delivery) Read(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.withdrawn {
+		return 0, errWithdrawn
+	}
+	n, err := io.ReadFull(d.body, p[:min(len(p), d.unread)])
+	d.unread -= n
+	if d.unread == 0 {
+		return n, io.EOF
+	}
+	return n, err
+}
+
+func (*delivery) Close() error { return nil }
+
+// traced returns a context in which d learns of net/http's connections.
+func (d *delivery) traced(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { d.sought.Add(1) },
+		GotConn: func(httptrace.GotConnInfo) { d.got.Add(1) },
+	})
+}
+
+// withdraw reports whether some of the body is unread, and keeps it so. No
+// server can act on a part of a JSON object, so this proves under any
+// RoundTripper that the request did not run.
+func (d *delivery) withdraw() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.withdrawn = true
+	return d.unread > 0
+}
+
+// turnedAway reports whether a round trip that has ended with err did not run,
+// although its body was read: by net/http, or by middleware that logs it.
+func (d *delivery) turnedAway(err error) bool {
+	if d.sought.Load() > 0 && d.got.Load() == 0 {
+		return true
+	}
+	// After a second connection, err may speak only of middleware's own retry.
+	return d.got.Load() <= 1 && unprocessed.MatchString(innermost(err).Error())
+}
+
+// unprocessed matches net/http's errors for a stream that an HTTP/2 server
+// refused, or that was beyond the last in its GOAWAY. RFC 9113, section 8.7,
+// guarantees that neither was processed. These errors have no type; if their
+// words change, the outcome is unknown, which is safe.
+var unprocessed = regexp.MustCompile(`^http2: Transport(` +
+	`: cannot retry err \[stream error: stream ID \d+; REFUSED_STREAM|` +
+	`: cannot retry err \[http2: Transport received Server's graceful shutdown GOAWAY\]|` +
+	` received GOAWAY from server ErrCode:)`)
+
+func innermost(err error) error {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err
+}
