@@ -1,0 +1,78 @@
+// Package address turns recipients, as people type and paste them, into the
+// bare addresses that the endpoint takes.
+//
+// Package net/mail alone does not do. It rejects names that nobody quoted, and
+// a stray bracket or quote makes it read a whole recipient as part of a name.
+package address
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// maxEntryBytes is enough for Gmail's 500 recipients, with names.
+const maxEntryBytes = 64 << 10
+
+// lineBreaks could start a header of their own.
+const lineBreaks = "\r\n\v\f\x00\u0085\u2028\u2029"
+
+const (
+	atom        = `[\pL\pN\pM!#$%&'*+/=?^_{|}~\x60-]+`
+	domainLabel = `[\pL\pN\pM_·・-]+`
+)
+
+var bareAddress = regexp.MustCompile(`^` + atom + `(\.` + atom + `)*@` + domainLabel + `(\.` + domainLabel + `)*$`)
+
+// Valid reports whether bare is one address and nothing else. It rejects an
+// address that needs quotes: without them, "x@a.example,y"@example.com is two
+// other addresses.
+func Valid(bare string) bool { return bareAddress.MatchString(bare) }
+
+// IsBlank reports whether entry holds only spaces and invisible characters.
+func IsBlank(entry string) bool {
+	return strings.TrimSpace(strings.Map(plainPunctuation, entry)) == ""
+}
+
+// ParseList returns the bare addresses in entry, or nil if it is blank. If there
+// is doubt about who is meant, the error gives the cause and what to write
+// instead. It is worded to follow a quotation of the entry.
+func ParseList(entry string) ([]string, error) {
+	if len(entry) > maxEntryBytes {
+		return nil, fmt.Errorf("it is over %d bytes long; give each recipient an entry of its own", maxEntryBytes)
+	}
+	if strings.ContainsAny(entry, lineBreaks) {
+		return nil, errors.New("it holds a line break or a NUL; separate recipients with commas")
+	}
+	if IsBlank(entry) {
+		return nil, nil
+	}
+	entry = strings.Map(plainPunctuation, entry)
+	if addresses, err := parseList(entry); err == nil {
+		return addresses, nil
+	}
+	// Full-width marks may be part of a name, so they are read as ASCII only on a second try.
+	return parseList(width.Fold.String(entry))
+}
+
+// plainPunctuation replaces the marks that pasting and input methods bring along.
+func plainPunctuation(r rune) rune {
+	if unicode.IsSpace(r) || unicode.In(r, unicode.Cf, unicode.Cc) {
+		return ' '
+	}
+	switch r {
+	case '，', '、':
+		return ','
+	case '；':
+		return ';'
+	case '‘', '’':
+		return '\''
+	case '“', '”':
+		return '"'
+	}
+	return r
+}

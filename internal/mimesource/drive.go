@@ -1,0 +1,98 @@
+package mimesource
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+var (
+	driveURL = regexp.MustCompile(`(?i)(?:^|[^\w.-])(?:drive|docs)\.google\.com(/[^\s<>"'(),]*)`)
+	driveID  = regexp.MustCompile(`(?:/d/(?:e/)?|/folders/|[?&]id=)([\w-]+)`)
+
+	// historyStart matches the line above an earlier mail that is copied without ">" marks.
+	historyStart = regexp.MustCompile(`(?i)^-{2,} ?(?:original|forwarded) message ?-{2,}`)
+)
+
+// DriveLinks returns the ids of the Drive files that the two forms of a body
+// link to, sorted and each once. Links in quoted history are left out, since
+// they do not keep a file attached to a draft.
+func DriveLinks(text, htmlBody string) []string {
+	ids := append(driveIDsInText(text), driveIDsInHTML(htmlBody)...)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func driveIDsInText(text string) []string {
+	var ids []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(line)
+		if historyStart.MatchString(line) {
+			break
+		}
+		if !strings.HasPrefix(line, ">") {
+			ids = append(ids, driveIDs(line)...)
+		}
+	}
+	return ids
+}
+
+func driveIDsInHTML(body string) []string {
+	var ids []string
+	var quote openQuote
+	for token := range tokens(body) {
+		if quote.covers(token) {
+			continue
+		}
+		if token.Type == html.TextToken {
+			ids = append(ids, driveIDs(token.Data)...)
+		}
+		ids = append(ids, driveIDs(attribute(token, "href"))...)
+	}
+	return ids
+}
+
+func driveIDs(s string) []string {
+	var ids []string
+	for _, link := range driveURL.FindAllStringSubmatch(s, -1) {
+		if id := driveID.FindStringSubmatch(link[1]); id != nil {
+			ids = append(ids, id[1])
+		}
+	}
+	return ids
+}
+
+// An openQuote follows the element of quoted history that the tokens are in.
+type openQuote struct {
+	tag   string
+	depth int // how many elements named tag are open; 0 outside a quote
+}
+
+// covers takes each token in turn, and reports whether it is part of a quote.
+func (q *openQuote) covers(token html.Token) bool {
+	if q.depth == 0 {
+		if token.Type == html.StartTagToken && startsQuote(token) {
+			q.tag, q.depth = token.Data, 1
+		}
+		return q.depth > 0
+	}
+	if token.Type == html.StartTagToken && token.Data == q.tag {
+		q.depth++
+	}
+	if token.Type == html.EndTagToken && token.Data == q.tag {
+		q.depth--
+	}
+	return true
+}
+
+func startsQuote(tag html.Token) bool {
+	classes := strings.Fields(attribute(tag, "class"))
+	if slices.Contains(classes, "gmail_quote") || slices.Contains(classes, "yahoo_quoted") {
+		return true
+	}
+	// Gmail's button for indenting one's own text makes a blockquote without a border.
+	style := strings.ReplaceAll(attribute(tag, "style"), " ", "")
+	return tag.Data == "blockquote" && !strings.Contains(style, "border:none")
+}

@@ -1,0 +1,39 @@
+// Package mimesource reads the MIME source of a mail, and finds the files,
+// Drive links and images that a write could lose.
+package mimesource
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/mail"
+	"strings"
+)
+
+// toRawURLEncoding lets one decoder read both alphabets, padded or not.
+var toRawURLEncoding = strings.NewReplacer("+", "-", "/", "_", "=", "")
+
+// Parse reads the raw field of a message or draft, which is the source in
+// base64url or else the source itself.
+func Parse(raw string) (*mail.Message, error) {
+	var source io.Reader = strings.NewReader(raw)
+	if !strings.Contains(raw, ":") { // Every header has a colon, and base64 has none.
+		decoded, err := base64.RawURLEncoding.DecodeString(toRawURLEncoding.Replace(raw))
+		if err != nil {
+			return nil, unreadable(err)
+		}
+		source = bytes.NewReader(decoded)
+	}
+	message, err := mail.ReadMessage(source)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return message, nil
+}
+
+// unreadable does not wrap its cause, so that a source that is cut short is not
+// mistaken for a connection that was.
+func unreadable(cause error) error {
+	return fmt.Errorf("its source cannot be read as a mail: %.200s", cause.Error())
+}

@@ -1,0 +1,41 @@
+package quota
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestNextDayIsMidnightPacific(t *testing.T) {
+	for now, want := range map[string]string{
+		"2026-01-15T07:59:59Z": "2026-01-15T08:00:00Z",
+		"2026-01-15T08:00:00Z": "2026-01-16T08:00:00Z",
+		"2026-07-31T12:00:00Z": "2026-08-01T07:00:00Z",
+		"2026-03-08T08:00:00Z": "2026-03-09T07:00:00Z", // a day of 23 hours
+		"2026-11-01T07:00:00Z": "2026-11-02T08:00:00Z", // a day of 25 hours
+	} {
+		parsed, err := time.Parse(time.RFC3339, now)
+		require.NoError(t, err)
+		assert.Equal(t, want, NextDay(parsed).UTC().Format(time.RFC3339), now)
+	}
+}
+
+func TestABudgetSpendsNothingWhenItRefusesAndRenewsAtMidnight(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(12)
+		assert.True(t, b.Spend(10))
+		assert.False(t, b.Has(10))
+		assert.False(t, b.Spend(10))
+		assert.True(t, b.Has(2))
+		assert.True(t, b.Spend(2))
+
+		time.Sleep(time.Until(NextDay(time.Now())) - time.Second)
+		assert.False(t, b.Has(1))
+		time.Sleep(time.Second)
+		assert.True(t, b.Has(12))
+		assert.False(t, b.Has(13))
+	})
+}
