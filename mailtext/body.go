@@ -38,12 +38,35 @@ func Body(m *gmailmcp.Message) string {
 	return text
 }
 
+// content is what a message says.
+type content struct {
+	text, plainOnly string
+	isSnippet       bool
+}
+
+func readContent(m *gmailmcp.Message, emphasis bool) content {
+	styles := meaningStyles
+	if emphasis {
+		styles = threadStyles
+	}
+	text, plainOnly := choosePart(tidy(m.PlaintextBody), tidy(htmlText(m.HTMLBody, styles)))
+	if text == "" {
+		return content{text: snippet(m), isSnippet: true}
+	}
+	return content{text: text, plainOnly: plainOnly}
+}
+
+// Printable returns s, a subject, name or other text from mail, made safe for a
+// terminal. Control characters and direction overrides are spelled out as Go
+// escapes, and invisible padding goes. Line breaks and tabs stay.
+func Printable(s string) string { return printable.Text(printable.Visible(s)) }
+
 func snippet(m *gmailmcp.Message) string {
 	return tidy(html.UnescapeString(m.Snippet))
 }
 
 func tidy(s string) string {
-	return printable.Text(strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || isInvisible(r) }))
+	return strings.TrimSpace(Printable(strings.TrimSpace(s)))
 }
 
 // isInvisible reports whether r is what newsletters pad their first lines with.

@@ -27,69 +27,64 @@ type entry struct {
 // A piece is lines of a transcript. Those that stand for a quote can give it back.
 type piece struct {
 	lines    string
-	quoted   string
+	folded   string
 	source   int
 	answered bool // lines hold the end of the quote, for the text below
 }
 
 // newEntry folds the quotes in m, and adds m to h.
-func newEntry(m *gmailmcp.Message, h *history) entry {
+func newEntry(m *gmailmcp.Message, c content, h *history, links *linkTable) entry {
 	e := entry{message: m}
-	text, plainOnly := choosePart(tidy(m.PlaintextBody), tidy(htmlText(m.HTMLBody, threadStyles)))
+	text, plainOnly := c.text, c.plainOnly
+	if c.isSnippet {
+		text = ""
+	}
 	d := parse(text)
 	done := 0
 	for _, q := range h.add(d, senderNames(m)) {
 		dropped := span{d.passages[q.first].inBody.start, d.passages[q.last].inBody.end}
 		e.pieces = append(e.pieces,
-			piece{lines: mailLines(text[done:dropped.start])},
+			piece{lines: mailLines(links.shorten(text[done:dropped.start]))},
 			fold(q, text[dropped.start:dropped.end], q.last == len(d.passages)-1))
 		done = dropped.end
 	}
 
-	rest := mailLines(text[done:])
+	rest := mailLines(links.shorten(text[done:]))
 	switch s := snippet(m); {
 	case text == "" && s == "":
 		rest = "[no text]\n"
 	case text == "":
 		rest = snippetNotice + "\n" + mailLines(s)
 	case plainOnly != "":
-		rest += plainNotice + "\n" + mailLines(plainOnly)
+		rest += plainNotice + "\n" + mailLines(links.shorten(plainOnly))
 	}
 	e.pieces = append(e.pieces, piece{lines: rest})
 	return e
 }
 
-func (e entry) text() string {
-	var b strings.Builder
-	for _, p := range e.pieces {
-		b.WriteString(p.lines)
-	}
-	return b.String()
-}
-
 // fold returns what stands for q, whose text is quoted.
 func fold(q quote, quoted string, endsMessage bool) piece {
-	p := piece{quoted: quoted, source: q.source}
+	p := piece{folded: quoted, source: q.source}
 	switch {
 	case q.whole:
-		p.lines = fmt.Sprintf("[quote of message %d]\n", q.source+1)
+		p.lines = fmt.Sprintf("[quote of #%d]\n", q.source+1)
 	case endsMessage:
-		p.lines = fmt.Sprintf("[quote from message %d]\n", q.source+1)
+		p.lines = fmt.Sprintf("[quote from #%d]\n", q.source+1)
 	default:
-		p.lines = fmt.Sprintf("[quote from message %d, ending:]\n", q.source+1) + mailLines("> …"+ending(quoted))
+		p.lines = fmt.Sprintf("[quote from #%d, ending:]\n", q.source+1) + mailLines("> …"+ending(quoted))
 		p.answered = true
 	}
 	return p
 }
 
 // unfolded returns the lines of p with as much of the quote as room more bytes hold.
-func (p piece) unfolded(room int) string {
+func (p piece) unfolded(room int, links *linkTable) string {
 	limit := len(p.lines) + room
-	all := mailLines(p.quoted)
+	all := mailLines(links.shorten(p.folded))
 	if len(all) <= limit {
 		return all
 	}
-	above, below := fmt.Sprintf("[quote from message %d, beginning:]\n", p.source+1), cutNotice
+	above, below := fmt.Sprintf("[quote from #%d, beginning:]\n", p.source+1), cutNotice
 	if p.answered {
 		below += p.lines
 	}

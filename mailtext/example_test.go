@@ -39,16 +39,14 @@ func ExampleThread() {
 	}}}
 	fmt.Print(mailtext.Thread(thread, mailtext.Options{MaxBytes: 8000}))
 	// Output:
-	// Message 1, 2026-11-02 09:30 UTC, from ann@example.com
+	// #1 2026-11-02 09:30 UTC ann@example.com
 	// To: bo@example.com
 	// Subject: "Venue"
 	// Attachment: "hall.pdf" application/pdf
 	// | The hall costs 400 a day. Shall I book it?
-	//
-	// Message 2, 2026-11-02 09:45 UTC, from bo@example.com
-	// Subject: "Re: Venue"
+	// #2 09:45 bo@example.com
 	// | Yes.
 	// |
 	// | Ann schrieb:
-	// [quote of message 1]
+	// [quote of #1]
 }

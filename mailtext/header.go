@@ -1,31 +1,55 @@
 package mailtext
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
-// header returns the lines above the text of m. It leaves out the subject and
-// the recipients where prev, the message shown before m, has told them.
-func header(number int, m, prev *gmailmcp.Message) string {
+// A headerWriter writes the headers of consecutive messages, and leaves out
+// what the earlier ones have said.
+type headerWriter struct {
+	options   Options
+	prev      *gmailmcp.Message
+	day, zone string
+	names     map[string]string // the name last shown for each address, in lower case
+}
+
+func newHeaderWriter(o Options) *headerWriter {
+	return &headerWriter{options: o, prev: &gmailmcp.Message{}, names: map[string]string{}}
+}
+
+// header returns the lines above the text of m.
+func (w *headerWriter) header(number int, m *gmailmcp.Message) string {
 	names := displayNames(m)
 	var b strings.Builder
-	fmt.Fprintf(&b, "Message %d, %s, from %s\n", number, date(m), mailboxes(names, m.Sender))
-	if !slices.Equal(people(m), people(prev)) {
+	fmt.Fprintf(&b, "#%d %s %s", number, w.date(m), w.mailboxes(names, m.Sender))
+	if w.options.IDs && m.ID != "" {
+		b.WriteString(" id=" + oneWord(m.ID))
+	}
+	if isTrashed(m) {
+		b.WriteString(" [in trash]")
+	}
+	b.WriteByte('\n')
+
+	if !sameAudience(m, w.prev) {
 		field := func(label string, addresses []string) {
 			if len(addresses) > 0 {
-				fmt.Fprintf(&b, "%s: %s\n", label, mailboxes(names, addresses...))
+				fmt.Fprintf(&b, "%s: %s\n", label, w.mailboxes(names, addresses...))
 			}
 		}
 		field("To", m.ToRecipients)
 		field("Cc", m.CcRecipients)
 		field("Bcc", m.BccRecipients)
 	}
-	if m.Subject != prev.Subject {
+	if topic(m) != topic(w.prev) {
 		fmt.Fprintf(&b, "Subject: %s\n", inQuotes(m.Subject))
 	}
 	for _, a := range m.Attachments {
@@ -34,73 +58,99 @@ func header(number int, m, prev *gmailmcp.Message) string {
 	if n := len(m.AttachmentIDs) - len(m.Attachments); n > 0 {
 		fmt.Fprintf(&b, "[attachments of unknown name: %d]\n", n)
 	}
+	w.prev = m
 	return b.String()
 }
 
-// displayNames maps the addresses of m, in lower case, to their names.
-func displayNames(m *gmailmcp.Message) map[string]string {
-	names := map[string]string{}
-	for _, n := range m.AddressDisplayNames {
-		names[strings.ToLower(n.EmailAddress)] = n.DisplayName
-	}
-	return names
-}
-
-// senderNames returns what a header block may call the sender of m, in lower case.
-func senderNames(m *gmailmcp.Message) []string {
-	address := strings.ToLower(m.Sender)
-	return []string{address, strings.ToLower(displayNames(m)[address])}
-}
-
-func date(m *gmailmcp.Message) string {
-	t := m.Date
+// date returns the time of m, with its day and zone if they have changed.
+func (w *headerWriter) date(m *gmailmcp.Message) string {
+	t := dateOf(m)
 	if t.IsZero() {
-		t = m.InternalDate
+		return "undated"
 	}
-	if t.IsZero() {
-		return "date unknown"
+	t = t.In(cmp.Or(w.options.Location, time.UTC))
+	text := t.Format("15:04")
+	if day := t.Format(time.DateOnly); day != w.day {
+		text = day + " " + text
+		w.day = day
 	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	if zone := t.Format("MST"); zone != w.zone {
+		text += " " + zone
+		w.zone = zone
+	}
+	return text
 }
 
-// people returns the set of all who have m. A reply to all does not change it.
-func people(m *gmailmcp.Message) []string {
-	all := slices.Concat([]string{m.Sender}, m.ToRecipients, m.CcRecipients, m.BccRecipients)
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-// mailboxes lists addresses with their names. It takes each name out of names
-// as it goes, or a long name on a repeated address would be quadratic.
-func mailboxes(names map[string]string, addresses ...string) string {
+// mailboxes lists addresses, each with its name unless that has been shown.
+func (w *headerWriter) mailboxes(names map[string]string, addresses ...string) string {
 	list := make([]string, len(addresses))
 	for i, address := range addresses {
 		key := strings.ToLower(address)
 		switch name := names[key]; {
 		case address == "":
 			list[i] = "unknown"
-		case name == "":
+		case name == "" || name == w.names[key]:
 			list[i] = oneWord(address)
 		default:
 			list[i] = inQuotes(name) + " <" + oneWord(address) + ">"
+			w.names[key] = name
 		}
-		delete(names, key)
 	}
 	return strings.Join(list, ", ")
 }
+
+// displayNames maps the addresses of m, in lower case, to their names.
+func displayNames(m *gmailmcp.Message) map[string]string {
+	names := map[string]string{}
+	for _, n := range m.AddressDisplayNames {
+		if name := strings.Trim(n.DisplayName, "'"); !strings.EqualFold(name, n.EmailAddress) {
+			names[strings.ToLower(n.EmailAddress)] = name
+		}
+	}
+	return names
+}
+
+func dateOf(m *gmailmcp.Message) time.Time {
+	if m.Date.IsZero() {
+		return m.InternalDate
+	}
+	return m.Date
+}
+
+// sameAudience reports whether a and b have the same recipients, as on a
+// mailing list, or are between the same people, as after a reply to all.
+func sameAudience(a, b *gmailmcp.Message) bool {
+	return slices.Equal(audience(a), audience(b)) || slices.Equal(audience(a, a.Sender), audience(b, b.Sender))
+}
+
+// audience returns the recipients of m and the others as a sorted set, in lower case.
+func audience(m *gmailmcp.Message, others ...string) []string {
+	all := slices.Concat(m.ToRecipients, m.CcRecipients, m.BccRecipients, others)
+	for i, address := range all {
+		all[i] = strings.ToLower(address)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+var replyPrefix = regexp.MustCompile(`(?i)^(\[[^\]]*\] )?(?:(?:re|aw|sv) ?: *)+`)
+
+// topic returns the subject of m without "Re:", which may follow the tag of a list.
+func topic(m *gmailmcp.Message) string { return replyPrefix.ReplaceAllString(m.Subject, "$1") }
 
 var quoteEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // inQuotes is like strconv.Quote, but leaves the joiners and wide spaces that
 // ordinary names have in many scripts.
 func inQuotes(s string) string {
-	return `"` + printable.Line(quoteEscaper.Replace(s)) + `"`
+	return `"` + printable.Line(quoteEscaper.Replace(printable.Visible(s))) + `"`
 }
 
-// oneWord puts s in quotes unless it plainly is a single address or media type.
+// oneWord puts s in quotes unless it plainly is a single address, id or media
+// type. Invisible characters in it are spelled out, since they make it another one.
 func oneWord(s string) string {
-	if strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"<>[],`, r) }) {
-		return inQuotes(s)
+	if strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"<>[],|#`, r) }) {
+		return strconv.Quote(s)
 	}
 	return s
 }

@@ -3,6 +3,8 @@ package mailtext
 import (
 	"slices"
 	"strings"
+
+	"gmailmcp.example/gmailmcp"
 )
 
 // Sizes are in bytes of wording.
@@ -24,6 +26,14 @@ type history struct {
 	// of a shorter message, to the first and the latest message that has them.
 	// Trying only two keeps the search linear, and a miss only keeps a quote.
 	openings map[string][2]place
+}
+
+func newHistory() *history { return &history{openings: map[string][2]place{}} }
+
+// senderNames returns what a header block may call the sender of m, in lower case.
+func senderNames(m *gmailmcp.Message) []string {
+	address := strings.ToLower(m.Sender)
+	return []string{address, strings.ToLower(displayNames(m)[address])}
 }
 
 // A source is a message that later ones may quote.

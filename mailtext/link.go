@@ -1,64 +1,158 @@
 package mailtext
 
 import (
+	"fmt"
+	"iter"
 	"net/url"
 	"regexp"
 	"strings"
+
+	"gmailmcp.example/gmailmcp"
 )
 
-var bracketedLink = regexp.MustCompile(`<(?:https?://|mailto:|tel:)[^\s<>]+>|\((?:https?://|mailto:)[^\s()]+\)`)
+// maxLink is the size in bytes of the longest link that a transcript shows whole.
+const maxLink = 100
 
-// safeLink matches what Outlook turns a link into.
-var safeLink = regexp.MustCompile(`https://\w+\.safelinks\.protection\.outlook\.com/\?url=[\w%.~+-]+(?:&\w+=[\w%.~+=-]*[\w=])*`)
-
-// plainLinks evens out the ways to write a link: "text <url>", "text<url>" and
-// "[text](url)". A target that only repeats its text, as Outlook adds to each
-// address and phone number that it quotes, goes.
-func plainLinks(line string) string {
-	if !strings.Contains(line, "://") && !strings.Contains(line, "mailto:") && !strings.Contains(line, "<tel:") {
-		return line
+// Links returns the links that [Thread] shortens: "<shop.example 3>" stands for
+// Links(t)[2]. The numbers do not depend on [Options], and stay the same when a
+// new message joins the thread.
+func Links(t *gmailmcp.Thread) []string {
+	if t == nil {
+		return nil
 	}
-	line = safeLink.ReplaceAllStringFunc(line, unwrap)
+	var table linkTable
+	for _, m := range messagesOf(t) {
+		table.add(readContent(m, true))
+	}
+	return table.links
+}
+
+// A linkTable numbers the long links of a thread.
+type linkTable struct {
+	links []string
+	short map[string]string // what stands for each
+}
+
+func (t *linkTable) add(c content) {
+	if t.short == nil {
+		t.short = map[string]string{}
+	}
+	for _, text := range []string{c.text, c.plainOnly} {
+		for at := range webLinks(text) {
+			link := at.of(text)
+			if len(link) <= maxLink || t.short[link] != "" {
+				continue
+			}
+			if host := hostOf(link); host != "" {
+				t.links = append(t.links, link)
+				t.short[link] = fmt.Sprintf("<%s %d>", host, len(t.links))
+			}
+		}
+	}
+}
+
+var shortLink = regexp.MustCompile(`<([^\s<>]+\.[^\s<>]+ \d+)>`)
+
+// shorten replaces the links of t in text. What a sender typed to look like a
+// short link loses its angle brackets, or it could put any host on a number.
+func (t *linkTable) shorten(text string) string {
+	if len(t.links) == 0 {
+		return text
+	}
 	var b strings.Builder
 	done := 0
-	for _, at := range bracketedLink.FindAllStringIndex(line, -1) {
-		before, target := line[done:at[0]], line[at[0]+1:at[1]-1]
-		b.WriteString(before)
-		text := strings.TrimRight(before, " ]*")
-		if !sameTarget(text[strings.LastIndexAny(text, " <[(*")+1:], target) && !dials(text, target) {
-			b.WriteString(" " + target + " ")
+	for at := range webLinks(text) {
+		short := t.short[at.of(text)]
+		if short == "" {
+			continue
 		}
-		done = at[1]
+		if strings.HasSuffix(text[:at.start], "<") && strings.HasPrefix(text[at.end:], ">") {
+			at = span{start: at.start - 1, end: at.end + 1}
+		}
+		b.WriteString(shortLink.ReplaceAllString(text[done:at.start], "($1)"))
+		b.WriteString(short)
+		done = at.end
 	}
-	return b.String() + line[done:]
+	return b.String() + shortLink.ReplaceAllString(text[done:], "($1)")
 }
 
-// unwrap returns where a safeLink leads.
-func unwrap(link string) string {
-	_, query, _ := strings.Cut(link, "?")
-	values, err := url.ParseQuery(query)
-	if err != nil {
-		return link
+// hostOf returns the host that link leads to, or "" if a browser might read the
+// link otherwise.
+func hostOf(link string) string {
+	_, rest, _ := strings.Cut(link, "://")
+	end := strings.IndexAny(rest, `/\?#`)
+	if end < 0 { // The host may go on in characters that ended the link.
+		return ""
 	}
-	return values.Get("url")
-}
-
-var dialPunctuation = strings.NewReplacer("%20", "", " ", "", "\u00a0", "", "-", "", ".", "", "(", "", ")", "")
-
-// dials reports whether target is a link to the phone number that ends text.
-func dials(text, target string) bool {
-	number, ok := strings.CutPrefix(target, "tel:")
-	return ok && strings.HasSuffix(dialPunctuation.Replace(text), dialPunctuation.Replace(number))
-}
-
-// sameTarget reports whether the text of a link spells out its target.
-func sameTarget(text, target string) bool {
-	return bareLink(text) == bareLink(target)
-}
-
-func bareLink(link string) string {
-	for _, scheme := range []string{"https://", "http://", "mailto:"} {
-		link = strings.TrimPrefix(link, scheme)
+	u, err := url.Parse("//" + rest[:end])
+	if err != nil || strings.ContainsFunc(u.Host, endsLink) {
+		return ""
 	}
-	return strings.TrimSuffix(link, "/")
+	return strings.ToLower(u.Hostname())
+}
+
+// webLinks yields where text has an http or https link.
+func webLinks(text string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for from := 0; ; {
+			colon := strings.Index(text[from:], "://")
+			if colon < 0 {
+				return
+			}
+			colon += from
+			start := colon - len(webScheme(text[from:colon]))
+			from = linkEnd(text, start, colon)
+			if start < colon && !yield(span{start: start, end: from}) {
+				return
+			}
+		}
+	}
+}
+
+// webScheme returns "http" or "https" if text ends with it, in any case.
+func webScheme(text string) string {
+	for _, scheme := range []string{"https", "http"} {
+		if strings.EqualFold(text[max(len(text)-len(scheme), 0):], scheme) {
+			return scheme
+		}
+	}
+	return ""
+}
+
+// linkEnd returns where the link that begins at start ends. Outside angle
+// brackets, the punctuation after it belongs to the sentence.
+func linkEnd(text string, start, colon int) int {
+	link := text[colon:]
+	if end := strings.IndexFunc(link, endsLink); end >= 0 {
+		link = link[:end]
+	}
+	if strings.HasSuffix(text[:start], "<") {
+		return colon + len(link)
+	}
+	punctuation := `.,;:!?'*~]`
+	if !strings.Contains(link, "(") {
+		punctuation += ")"
+	}
+	return colon + len(strings.TrimRight(link, punctuation))
+}
+
+// endsLink is true of all but ASCII, as no space need follow a link in Chinese.
+func endsLink(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '>' || r == '"' }
+
+// replaceLinks returns text with each web link put through replace.
+func replaceLinks(text string, replace func(link string) string) string {
+	var b strings.Builder
+	done := 0
+	for at := range webLinks(text) {
+		link := at.of(text)
+		if other := replace(link); other != link {
+			b.WriteString(text[done:at.start])
+			b.WriteString(other)
+			done = at.end
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return b.String() + text[done:]
 }

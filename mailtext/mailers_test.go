@@ -146,7 +146,7 @@ func newest(bodies ...string) string { return newestOf(threadOf(bodies...)) }
 
 func newestOf(t *gmailmcp.Thread) string {
 	all := transcript(t)
-	_, text, _ := strings.Cut(all[strings.LastIndex(all, "\nMessage ")+1:], "\n")
+	_, text, _ := strings.Cut(all[strings.LastIndex(all, "\n#")+1:], "\n")
 	return text
 }
 

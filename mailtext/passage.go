@@ -23,6 +23,8 @@ type span struct{ start, end int }
 
 func (s span) len() int { return s.end - s.start }
 
+func (s span) of(text string) string { return text[s.start:s.end] }
+
 // A document is a body made ready for comparing.
 type document struct {
 	passages []passage

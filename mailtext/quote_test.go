@@ -74,24 +74,24 @@ func TestQuoteIsDropped(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			own := "Agreed.\n\n" + c.above
-			assert.Equal(t, verbatim(own)+"[quote of message 1]\n", newest(c.source, own+"\n"+c.quote))
+			assert.Equal(t, verbatim(own)+"[quote of #1]\n", newest(c.source, own+"\n"+c.quote))
 		})
 	}
 	t.Run("blockquote", func(t *testing.T) {
 		reply := "<p>Agreed.</p><blockquote><p>" + terms + "</p><p>" + venue + "</p></blockquote>"
-		assert.Equal(t, "| Agreed.\n[quote of message 1]\n", newest(wrap(offer, 60), reply))
+		assert.Equal(t, "| Agreed.\n[quote of #1]\n", newest(wrap(offer, 60), reply))
 	})
 	t.Run("without its signature", func(t *testing.T) {
-		assert.Equal(t, "| Agreed.\n[quote from message 1]\n", newest(offer+"\nAnn\n-- \nAcme", "Agreed.\n"+quoted(offer+"\nAnn")))
-		assert.Equal(t, "| Agreed.\n[quote from message 1]\n", newest("Lunch?\n-- \nAcme", "Agreed.\n> Lunch?"))
+		assert.Equal(t, "| Agreed.\n[quote from #1]\n", newest(offer+"\nAnn\n-- \nAcme", "Agreed.\n"+quoted(offer+"\nAnn")))
+		assert.Equal(t, "| Agreed.\n[quote from #1]\n", newest("Lunch?\n-- \nAcme", "Agreed.\n> Lunch?"))
 	})
 	t.Run("below a header that has only the sender's name", func(t *testing.T) {
 		thread := threadOf("Can we meet on Tuesday?", "<b>From:</b> Ann Lee<br><b>Sent:</b> 11:49<br><b>To:</b> Bo<p>Can we meet on Tuesday?")
 		thread.Messages[0].AddressDisplayNames = []gmailmcp.AddressDisplayName{{EmailAddress: "ann@example.com", DisplayName: "Ann Lee"}}
-		assert.Equal(t, "| *From:* Ann Lee\n| *Sent:* 11:49\n| *To:* Bo\n[quote of message 1]\n", newestOf(thread))
+		assert.Equal(t, "| *From:* Ann Lee\n| *Sent:* 11:49\n| *To:* Bo\n[quote of #1]\n", newestOf(thread))
 	})
 	t.Run("of an older message that starts alike", func(t *testing.T) {
-		assert.Equal(t, "[quote of message 1]\n", newest(offer, terms+"\n\nOr do we?", quoted(offer)))
+		assert.Equal(t, "[quote of #1]\n", newest(offer, terms+"\n\nOr do we?", quoted(offer)))
 	})
 }
 
@@ -147,7 +147,7 @@ func TestAlteredQuoteStays(t *testing.T) {
 	})
 	t.Run("the rest goes", func(t *testing.T) {
 		altered := strings.Replace(terms, "4,500", "9,500", 1)
-		assert.Equal(t, "| > "+altered+"\n[quote from message 1]\n", newest(offer, quoted(altered+"\n\n"+venue)))
+		assert.Equal(t, "| > "+altered+"\n[quote from #1]\n", newest(offer, quoted(altered+"\n\n"+venue)))
 	})
 }
 
@@ -182,14 +182,14 @@ func TestOwnWordsStay(t *testing.T) {
 func TestInlineAnswerKeepsItsQuestion(t *testing.T) {
 	source := terms + "\nIs that fine?\n\nTuesday or Friday?\n\n" + venue
 	reply := quoted(terms+"\nIs that fine?") + "\n\nYes.\n\n> Tuesday or Friday?\n\nFriday.\n\n" + quoted(venue)
-	assert.Equal(t, `[quote from message 1, ending:]
+	assert.Equal(t, `[quote from #1, ending:]
 | > …fee stays at 4,500 euros for each month of the first year of service. Is that fine?
 | Yes.
 |
 | > Tuesday or Friday?
 |
 | Friday.
-[quote from message 1]
+[quote from #1]
 `, newest(source, reply))
 
 	assert.Contains(t, newest(chinese+chinese+"\n\n好吗", quoted(chinese+chinese)+"\n好"), "厨房从中午起可以使用。\n| 好\n")

@@ -2,26 +2,35 @@ package mailtext
 
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 )
 
-// Options adjust a transcript. The zero value gives all of it.
+// Options adjust [Thread] and [Previews].
 type Options struct {
-	// MaxBytes bounds the transcript, notices included. The oldest messages are
-	// left out first, and the newest is cut if it does not fit alone. Room that
-	// remains goes to quotes of the messages left out.
+	// MaxBytes bounds the text, and a notice says what was left out to fit.
+	// Thread leaves out the oldest messages first, and cuts the newest if it does
+	// not fit alone. Previews leaves out the last threads.
 	// Zero means no limit; below zero, nothing fits.
 	MaxBytes int
+	// Location is the time zone of dates. Nil means UTC.
+	Location *time.Location
+	// IDs shows the id of each message, which a model needs to answer or label it.
+	IDs bool
+	// FullLinks keeps long links whole in a transcript. Otherwise a link of over
+	// 100 bytes is its host and a number for [Links], as in "<shop.example 3>".
+	FullLinks bool
 }
 
 // Thread returns a transcript of t, oldest message first: who wrote, when, with
-// what attachments, and the text. That is as [Body] gives it, but with emphasis
-// as *this* and with the words of a stub too. Subject and recipients are shown
-// when they change. A nil t gives "".
+// what attachments, and the text. The text is as [Body] gives it, but with
+// emphasis as *this* and with the words of a stub too. A nil t gives "".
 //
-// A quote that an earlier message of t has word for word gives way to a notice
-// such as "[quote of message 2]". All else stays: the sender's own words, a
+// Each thing is said once. A header leaves out what has not changed. A quote or
+// a signature that an earlier message of t has word for word gives way to a
+// notice such as "[quote of #2]". All else stays: the sender's own words, a
 // quote that was altered or comes from outside t, and enough of a quote to
 // understand an answer below it.
 //
@@ -31,18 +40,25 @@ func Thread(t *gmailmcp.Thread, o Options) string {
 	if t == nil {
 		return ""
 	}
-	var tr transcript
-	h := history{openings: map[string][2]place{}}
-	for _, m := range t.Messages {
-		if m != nil {
-			tr.entries = append(tr.entries, newEntry(m, &h))
+	messages := messagesOf(t)
+	tr := transcript{options: o, preface: preface(t, len(messages))}
+	h := newHistory()
+	for _, m := range messages {
+		c := readContent(m, true)
+		if !o.FullLinks {
+			tr.links.add(c)
 		}
+		tr.entries = append(tr.entries, newEntry(m, c, h, &tr.links))
 	}
-	tr.preface = preface(t, len(tr.entries))
 	if o.MaxBytes == 0 {
 		return tr.from(0)
 	}
-	return tr.fit(max(o.MaxBytes, 0))
+	return tr.fit(o.MaxBytes)
+}
+
+// messagesOf returns the messages of t that are not nil.
+func messagesOf(t *gmailmcp.Thread) []*gmailmcp.Message {
+	return slices.DeleteFunc(slices.Clone(t.Messages), func(m *gmailmcp.Message) bool { return m == nil })
 }
 
 // preface says which messages of the thread t lacks.

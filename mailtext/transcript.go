@@ -3,10 +3,9 @@ package mailtext
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
-
-	"gmailmcp.example/gmailmcp"
 )
 
 const (
@@ -16,33 +15,24 @@ const (
 
 // A transcript can be written from any of its messages on.
 type transcript struct {
+	options Options
 	preface string
 	entries []entry
+	links   linkTable
 }
 
 // from returns the transcript without the messages before first.
 func (t *transcript) from(first int) string {
 	var b strings.Builder
-	b.WriteString(t.beginning(first))
-	for i := first + 1; i < len(t.entries); i++ {
-		b.WriteString(t.continuation(i))
+	b.WriteString(t.notices(first))
+	headers := newHeaderWriter(t.options)
+	for i, e := range t.entries[first:] {
+		b.WriteString(headers.header(first+i+1, e.message))
+		for _, p := range e.pieces {
+			b.WriteString(p.lines)
+		}
 	}
 	return b.String()
-}
-
-// beginning returns the notices and the first message that is shown.
-func (t *transcript) beginning(first int) string {
-	if len(t.entries) == 0 {
-		return t.preface
-	}
-	e := t.entries[first]
-	return t.notices(first) + header(first+1, e.message, &gmailmcp.Message{}) + e.text()
-}
-
-// continuation returns message i as it is shown below the one before it.
-func (t *transcript) continuation(i int) string {
-	e := t.entries[i]
-	return "\n" + header(i+1, e.message, t.entries[i-1].message) + e.text()
 }
 
 func (t *transcript) notices(leftOut int) string {
@@ -57,36 +47,36 @@ func (t *transcript) notices(leftOut int) string {
 
 // fit returns as many of the newest messages as limit has room for.
 func (t *transcript) fit(limit int) string {
-	newest := max(len(t.entries)-1, 0)
-	first, below := -1, 0
-	// A miss does not end the search: an earlier beginning can be shorter.
-	for i := newest; i >= 0 && below <= limit; i-- {
-		if len(t.beginning(i))+below <= limit {
-			first = i
-		}
-		if i > 0 {
-			below += len(t.continuation(i))
-		}
+	if whole := t.from(0); len(whole) <= limit {
+		return whole
 	}
-	switch {
-	case first >= 0:
+	first := sort.Search(len(t.entries), func(i int) bool { return len(t.from(i)) <= limit })
+	if first < len(t.entries) {
 		t.unfold(first, limit-len(t.from(first)))
 		return t.from(first)
-	case len(t.notices(newest))+len(cutNotice) <= limit:
-		return cut(t.beginning(newest), limit-len(cutNotice)) + cutNotice
-	case len(nothingNotice) <= limit:
-		return nothingNotice
 	}
-	return ""
+	newest := max(len(t.entries)-1, 0)
+	if len(t.notices(newest))+len(cutNotice) > limit {
+		return nothing(limit)
+	}
+	return cut(t.from(newest), limit-len(cutNotice)) + cutNotice
 }
 
-// unfold spends room on quotes of the messages before first, newest first:
-// their notices point at nothing that the reader has.
+// nothing is the result for a limit that has no room for a full notice.
+func nothing(limit int) string {
+	if limit < len(nothingNotice) {
+		return ""
+	}
+	return nothingNotice
+}
+
+// unfold spends room on what was folded for being in a message before first,
+// newest first: those notices point at nothing that the reader has.
 func (t *transcript) unfold(first, room int) {
 	for _, e := range slices.Backward(t.entries[first:]) {
 		for i, p := range e.pieces {
-			if p.quoted != "" && p.source < first {
-				e.pieces[i].lines = p.unfolded(room)
+			if p.folded != "" && p.source < first {
+				e.pieces[i].lines = p.unfolded(room, &t.links)
 				room -= len(e.pieces[i].lines) - len(p.lines)
 			}
 		}
@@ -97,12 +87,20 @@ func (t *transcript) unfold(first, room int) {
 // only a line of mail: half a header or notice would say something false.
 func cut(lines string, limit int) string {
 	start := strings.LastIndexByte(lines[:limit], '\n') + 1
-	end := limit - len("\n")
-	for end > start && !utf8.RuneStart(lines[end]) {
-		end--
-	}
-	if end > start+len(gutter) && strings.HasPrefix(lines[start:], gutter) {
-		return lines[:end] + "\n"
+	line := prefix(lines[start:], max(limit-start-len("\n"), 0))
+	if len(line) > len(gutter) && strings.HasPrefix(line, gutter) {
+		return lines[:start] + line + "\n"
 	}
 	return lines[:start]
+}
+
+// prefix returns at most the first n bytes of s, and splits no character.
+func prefix(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n]
 }

@@ -18,19 +18,26 @@ func Text(s string) string {
 func Line(s string) string { return escape(s, "") }
 
 func escape(s, keep string) string {
+	needsEscape := func(r rune) bool { return isUnsafe(r) && !strings.ContainsRune(keep, r) }
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, needsEscape) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for _, r := range s {
-		if r >= ' ' && r < utf8.RuneSelf-1 || !steers(r) || strings.ContainsRune(keep, r) {
-			b.WriteRune(r)
-		} else {
+		if needsEscape(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
 		}
 	}
 	return b.String()
 }
 
-func steers(r rune) bool {
+func isUnsafe(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r)
+	}
 	const firstTag, lastTag = 0xE0000, 0xE007F // an invisible copy of ASCII, which a model can read
-	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r >= firstTag && r <= lastTag
+	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r >= firstTag && r <= lastTag
 }

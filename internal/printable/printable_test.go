@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestOnlyWhatSteersIsSpelledOut(t *testing.T) {
+func TestOnlyUnsafeCharactersAreSpelledOut(t *testing.T) {
 	const harmless = "Zoë 見積 😀\u200d😀 שלום \\ ' \""
 	assert.Equal(t, harmless, Line(harmless))
 	assert.Equal(t, `\x1b\x7f\u009b\u202e\u2066\u2028\U000e0041\r\n\t`+"\ufffd", Line("\x1b\x7f\u009b\u202e\u2066\u2028\U000e0041\r\n\t\x9b"))
