@@ -14,6 +14,9 @@ import (
 // RequireApproval makes each call of these tools ask a person first, until the
 // answer is an "always" that covers it. A question can be answered once, and
 // only by the call that brought it.
+//
+// Trashing and creating a filter ask without it, as on Gmail. A real account
+// also asks before it reads mail from outside and before it sends.
 func (s *Server) RequireApproval(tools ...string) { s.setPolicy(askFirst, tools) }
 
 // Block makes an administrator forbid these tools.
@@ -30,9 +33,10 @@ func (s *Server) ExpireApprovals() {
 }
 
 func (s *Server) setPolicy(p policy, tools []string) {
-	if mustBeTools(tools...); len(tools) == 0 {
+	if len(tools) == 0 {
 		panic("gmailmcptest: name at least one tool")
 	}
+	mustBeTools(tools...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range tools {
@@ -51,20 +55,33 @@ const (
 type approvals struct {
 	policy map[string]policy    // by tool
 	open   map[string]*question // by state
-	always map[grant]bool
+	always map[choice]bool
 }
 
 func newApprovals() approvals {
-	return approvals{map[string]policy{}, map[string]*question{}, map[grant]bool{}}
+	return approvals{
+		policy: map[string]policy{"create_filter": askFirst},
+		open:   map[string]*question{},
+		always: map[choice]bool{},
+	}
 }
 
 type question struct {
-	call    [sha256.Size]byte
+	call    [sha256.Size]byte // a hash of the tool and its arguments
 	expired bool
 }
 
-// A grant is a choice, with what it would allow from then on.
-type grant struct{ choice, title, tool, scope string }
+// A choice is an answer on offer. An "always" names the tool that it would
+// allow from then on, and the recipients or the mail if it covers only those.
+type choice struct {
+	value, title string
+	tool, covers string
+}
+
+var (
+	allowOnce = choice{value: "ALLOW_ONCE", title: "Allow once"}
+	denyOnce  = choice{value: "DENY_ONCE", title: "Refuse"}
+)
 
 type inputResponse struct {
 	Action  string            `json:"action"`
@@ -74,85 +91,140 @@ type inputResponse struct {
 const choiceKey = "approval_choice"
 
 // check returns nil if the call may run, and else a question or a refusal.
-func (a *approvals) check(req *request, args *arguments) *reply {
-	name := req.Params.Name
-	if a.policy[name] == forbid {
+func (a *approvals) check(req *request, args *arguments) *response {
+	tool := req.Params.Name
+	if a.policy[tool] == forbid {
 		return refusal("Your administrator has blocked this action.", "AdminPolicyBlock")
 	}
-	if a.policy[name] == allow && req.Params.State == "" {
+	if req.Params.State != "" {
+		return a.resume(req, args)
+	}
+	if !a.needsApproval(tool, args) {
 		return nil
 	}
-	offered := grantsFor(name, args)
-	call := sha256.Sum256(append(encode(args.generic), name...))
-	if state := req.Params.State; state != "" {
-		q := a.open[state]
-		if q == nil || q.call != call {
-			return toolError(http.StatusOK, "Invalid request state: it was used already, or belongs to another call.")
-		}
-		if delete(a.open, state); !q.expired {
-			return a.decide(req.Params.Responses[choiceKey], offered)
-		}
+	return a.ask(req, args)
+}
+
+func (a *approvals) needsApproval(tool string, args *arguments) bool {
+	if trashes(tool, args) {
+		return true
 	}
-	switch canAsk := !req.unattended && req.Params.Meta.Capabilities.Elicitation != nil; {
-	case req.Params.State == "" && slices.ContainsFunc(offered, func(g grant) bool { return a.always[g] }):
+	if a.policy[tool] == allow {
+		return false
+	}
+	return !slices.ContainsFunc(choicesFor(tool, args), func(c choice) bool { return a.always[c] })
+}
+
+func trashes(tool string, args *arguments) bool {
+	return tool == "trash_thread" || tool == "trash_message" || args.LabelOption == trash
+}
+
+func isListing(tool string) bool { return tool == "search_threads" || tool == "list_drafts" }
+
+// ask returns a question, unless the call is a listing that withholds instead.
+func (a *approvals) ask(req *request, args *arguments) *response {
+	if isListing(req.Params.Name) && (req.unattended || !req.canElicit()) {
+		args.awaitsApproval = true
 		return nil
-	case !canAsk && (name == "search_threads" || name == "list_drafts"):
-		args.withholdAll = true
-		return nil
-	case !canAsk:
-		return protocolError(-32021, "This action requires user confirmation, which cannot be asked for here.")
+	}
+	if !req.canElicit() {
+		return cannotAsk(req)
 	}
 	state := rand.Text()
-	a.open[state] = &question{call: call}
-	return &reply{status: http.StatusOK, Result: &result{ResultType: "input_required", State: state, Questions: form(req, args, offered)}}
+	a.open[state] = &question{call: hashCall(req.Params.Name, args)}
+	return &response{status: http.StatusOK, Result: &result{ResultType: "input_required", State: state, Questions: form(req, args)}}
 }
 
-func grantsFor(tool string, args *arguments) []grant {
-	grants := []grant{{choice: "ALLOW_ONCE", title: "Allow once"}}
-	if to := slices.Concat(args.To, args.Cc, args.Bcc); len(to) > 0 {
-		slices.Sort(to)
-		grants = append(grants, grant{"ALLOW_AUDIENCE_ALWAYS", "Always allow for these recipients", tool, strings.Join(to, ",")})
-	} else if id := cmp.Or(args.ThreadID, args.MessageID, args.DraftID); id != "" {
-		grants = append(grants, grant{"ALLOW_RESOURCE_ALWAYS", "Always allow for this mail", tool, id})
+func cannotAsk(req *request) *response {
+	const text = "This action requires user confirmation, which cannot be asked for here."
+	if req.isLegacy() { // Its version of the protocol has no code for this.
+		return toolError(http.StatusOK, text)
 	}
-	return append(grants, grant{choice: "ALLOW_TOOL_ALWAYS", title: "Always allow this tool", tool: tool}, grant{choice: "DENY_ONCE", title: "Refuse"})
+	return protocolError(codeMissingCapability, text)
 }
 
-func (a *approvals) decide(answer inputResponse, offered []grant) *reply {
-	choice := answer.Content[choiceKey]
-	if choice == "DENY_ONCE" || answer.Action == "decline" || answer.Action == "cancel" {
+// resume takes the answer that a call brings.
+func (a *approvals) resume(req *request, args *arguments) *response {
+	q := a.open[req.Params.State]
+	if q == nil || q.call != hashCall(req.Params.Name, args) {
+		return toolError(http.StatusOK, "Invalid request state: it was used already, or belongs to another call.")
+	}
+	delete(a.open, req.Params.State)
+	if q.expired {
+		return a.ask(req, args)
+	}
+
+	answer := req.Params.Responses[choiceKey]
+	chosen := answer.Content[choiceKey]
+	if chosen == denyOnce.value || answer.Action == "decline" || answer.Action == "cancel" {
 		return refusal("The user declined this action.", "UserDeniedAction")
 	}
-	i := slices.IndexFunc(offered, func(g grant) bool { return g.choice == choice })
+	offered := choicesFor(req.Params.Name, args)
+	i := slices.IndexFunc(offered, func(c choice) bool { return c.value == chosen })
 	if i < 0 || answer.Action != "accept" {
 		return toolError(http.StatusOK, "Invalid answer: it is not one of the choices.")
 	}
-	a.always[offered[i]] = strings.HasSuffix(choice, "_ALWAYS")
+	if offered[i] != allowOnce {
+		a.always[offered[i]] = true
+	}
 	return nil
 }
 
-func refusal(text, reason string) *reply {
-	rep := toolError(http.StatusOK, text)
-	rep.Result.Meta = fmt.Appendf(nil, `{"google.com/error":{"code":400,"message":%s,"status":"FAILED_PRECONDITION",`+
-		`"details":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":%s,"domain":"mcp.googleapis.com"}]}}`, encode(text), encode(reason))
-	return rep
+func hashCall(tool string, args *arguments) [sha256.Size]byte {
+	return sha256.Sum256(append(encode(args.generic), tool...))
 }
 
-func form(req *request, args *arguments, offered []grant) json.RawMessage {
-	var choices, titles, detail []string
-	for _, g := range offered {
-		choices, titles = append(choices, g.choice), append(titles, g.title)
+func choicesFor(tool string, args *arguments) []choice {
+	if trashes(tool, args) {
+		return []choice{allowOnce, denyOnce}
 	}
-	for _, line := range [][2]string{
-		{"To", strings.Join(slices.Concat(args.To, args.Cc, args.Bcc), ", ")}, {"Subject", args.Subject},
-		{"Search", args.Query}, {"Mail", cmp.Or(args.ThreadID, args.MessageID, args.DraftID)},
-	} {
-		if line[1] != "" {
-			detail = append(detail, "**"+line[0]+":** "+line[1])
+	choices := []choice{allowOnce}
+	switch {
+	case len(args.recipients()) > 0:
+		audience := strings.Join(slices.Sorted(slices.Values(args.recipients())), ",")
+		choices = append(choices, choice{value: "ALLOW_AUDIENCE_ALWAYS", title: "Always allow for these recipients", tool: tool, covers: audience})
+	case args.mailID() != "":
+		choices = append(choices, choice{value: "ALLOW_RESOURCE_ALWAYS", title: "Always allow for this mail", tool: tool, covers: args.mailID()})
+	}
+	return append(choices, choice{value: "ALLOW_TOOL_ALWAYS", title: "Always allow this tool", tool: tool}, denyOnce)
+}
+
+func (a *arguments) recipients() []string { return slices.Concat(a.To, a.Cc, a.Bcc) }
+
+func (a *arguments) mailID() string { return cmp.Or(a.ThreadID, a.MessageID, a.DraftID) }
+
+const refusalMeta = `{"google.com/error": {
+	"code": 400, "message": %s, "status": "FAILED_PRECONDITION",
+	"details": [{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": %s, "domain": "mcp.googleapis.com"}]}}`
+
+func refusal(text, reason string) *response {
+	resp := toolError(http.StatusOK, text)
+	resp.Result.Meta = fmt.Appendf(nil, refusalMeta, encode(text), encode(reason))
+	return resp
+}
+
+const formRequest = `{"approval_choice": {"method": "elicitation/create", "params": {
+	"mode": "form", "message": %s,
+	"requestedSchema": {"type": "object", "required": ["approval_choice"], "properties": {
+		"approval_choice": {"type": "string", "title": %s, "enum": %s, "enumNames": %s}}}}}}`
+
+func form(req *request, args *arguments) json.RawMessage {
+	var values, titles []string
+	for _, c := range choicesFor(req.Params.Name, args) {
+		values = append(values, c.value)
+		titles = append(titles, c.title)
+	}
+	var details []string
+	detail := func(name, value string) {
+		if value != "" {
+			details = append(details, "**"+name+":** "+value)
 		}
 	}
+	detail("To", strings.Join(args.recipients(), ", "))
+	detail("Subject", args.Subject)
+	detail("Search", args.Query)
+	detail("Mail", args.mailID())
+
 	title := fmt.Sprintf("May %s use %s?", cmp.Or(req.Params.Meta.Client.Name, "this app"), req.Params.Name)
-	return fmt.Appendf(nil, `{%[1]s:{"method":"elicitation/create","params":{"mode":"form","message":%[2]s,"requestedSchema":`+
-		`{"type":"object","required":[%[1]s],"properties":{%[1]s:{"type":"string","title":%[3]s,"enum":%[4]s,"enumNames":%[5]s}}}}}}`,
-		encode(choiceKey), encode(strings.Join(detail, "  \n")), encode(title), encode(choices), encode(titles))
+	return fmt.Appendf(nil, formRequest, encode(strings.Join(details, "  \n")), encode(title), encode(values), encode(titles))
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 
@@ -21,6 +20,7 @@ var toolsJSON []byte
 
 type listedTool struct {
 	Name         string          `json:"name"`
+	Description  string          `json:"description"`
 	Annotations  json.RawMessage `json:"annotations"`
 	InputSchema  json.RawMessage `json:"inputSchema"`
 	OutputSchema json.RawMessage `json:"outputSchema"`
@@ -29,11 +29,13 @@ type listedTool struct {
 type tool struct {
 	listedTool
 	Meta struct {
-		Units int      `json:"quotaUnits"`
-		Daily int      `json:"dailyRequests"`
-		Paths []string `json:"paths"`
+		Units  int      `json:"quotaUnits"`
+		Daily  int      `json:"dailyRequests"`
+		Scopes []string `json:"scopes"`
+		Paths  []string `json:"paths"`
 	} `json:"_meta"`
 
+	run    handler
 	schema func() (*jsonschema.Resolved, error)
 }
 
@@ -44,6 +46,8 @@ var catalog = sync.OnceValue(func() map[string]*tool {
 	}
 	tools := map[string]*tool{}
 	for _, t := range file.Tools {
+		t.run = implementations[t.Name].run
+		t.Description = implementations[t.Name].description
 		t.schema = sync.OnceValues(t.resolve)
 		tools[t.Name] = t
 	}
@@ -66,22 +70,19 @@ func (t *tool) servedAt(unattended bool) bool {
 	return !unattended || slices.Contains(t.Meta.Paths, "v1self")
 }
 
-func (t *tool) parse(raw json.RawMessage) (*arguments, *reply) {
+func (t *tool) parseArguments(raw json.RawMessage) (*arguments, error) {
 	schema, err := t.schema()
 	if err != nil {
-		panic(err)
+		panic(err) // The schemas are embedded.
 	}
 	args := new(arguments)
-	if err = json.Unmarshal(raw, &args.generic); err == nil {
-		err = schema.Validate(args.generic)
+	if err := json.Unmarshal(raw, &args.generic); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = json.Unmarshal(raw, args)
+	if err := schema.Validate(args.generic); err != nil {
+		return nil, err
 	}
-	if err != nil {
-		return nil, toolError(http.StatusBadRequest, "Invalid JSON payload received. "+err.Error())
-	}
-	return args, nil
+	return args, json.Unmarshal(raw, args)
 }
 
 func listTools(unattended bool) []listedTool {
@@ -100,43 +101,4 @@ func mustBeTools(names ...string) {
 			panic(fmt.Sprintf("gmailmcptest: no tool is named %q; names look like get_thread", name))
 		}
 	}
-}
-
-// A handler is a tool. Its result is one of the types in wire.go.
-type handler func(*mailbox, *arguments) (any, error)
-
-var handlers = map[string]handler{
-	"get_thread":     (*mailbox).getThread,
-	"get_message":    (*mailbox).getMessage,
-	"get_draft":      (*mailbox).getDraft,
-	"search_threads": (*mailbox).searchThreads,
-	"list_drafts":    (*mailbox).listDrafts,
-
-	"create_draft": (*mailbox).createDraft,
-	"update_draft": (*mailbox).updateDraft,
-	"send_message": (*mailbox).sendMessage,
-	"reply":        (*mailbox).reply,
-	"forward":      (*mailbox).forward,
-
-	"label_thread":                  (*mailbox).addLabels,
-	"label_message":                 (*mailbox).addLabels,
-	"unlabel_thread":                (*mailbox).removeLabels,
-	"unlabel_message":               (*mailbox).removeLabels,
-	"update_message_labels":         (*mailbox).updateMessageLabels,
-	"trash_thread":                  moveTo(trash),
-	"trash_message":                 moveTo(trash),
-	"untrash_thread":                moveOutOf(trash),
-	"untrash_message":               moveOutOf(trash),
-	"mark_thread_spam":              moveTo(spam),
-	"mark_message_spam":             moveTo(spam),
-	"unmark_thread_spam":            moveOutOf(spam),
-	"unmark_message_spam":           moveOutOf(spam),
-	"apply_sensitive_thread_label":  (*mailbox).applySensitiveLabel,
-	"apply_sensitive_message_label": (*mailbox).applySensitiveLabel,
-
-	"list_labels":   (*mailbox).listLabels,
-	"create_label":  (*mailbox).createLabel,
-	"update_label":  (*mailbox).updateLabel,
-	"create_filter": (*mailbox).createFilter,
-	"list_filters":  (*mailbox).listFilters,
 }

@@ -1,6 +1,7 @@
 package gmailmcptest
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -12,7 +13,7 @@ import (
 // Fault lets its call through.
 type Fault struct {
 	kind     faultKind
-	reply    *reply
+	response *response
 	status   int
 	afterRun bool
 }
@@ -45,22 +46,22 @@ func ErrorPage(status int) Fault { return Fault{kind: errorPage, status: status}
 
 // ToolError answers with the endpoint's form of error. A tool that fails has status 200.
 func ToolError(status int, text string) Fault {
-	return Fault{kind: errorReply, reply: toolError(status, text)}
+	return Fault{kind: errorReply, response: toolError(status, text)}
 }
 
 // RateLimited answers that the per-minute quota is spent.
-func RateLimited() Fault { return Fault{kind: errorReply, reply: overMinute} }
+func RateLimited() Fault { return Fault{kind: errorReply, response: overMinute} }
 
 // DailyQuota answers that the day's requests are spent.
-func DailyQuota() Fault { return Fault{kind: errorReply, reply: overDay} }
+func DailyQuota() Fault { return Fault{kind: errorReply, response: overDay} }
 
-// AfterRunning returns f, striking only after the tool has had its effect.
+// AfterRunning returns f, happening only after the tool has had its effect.
 func (f Fault) AfterRunning() Fault {
 	f.afterRun = true
 	return f
 }
 
-func (f Fault) runs() bool { return f.kind == noFault || f.afterRun }
+func (f Fault) letsToolRun() bool { return f.kind == noFault || f.afterRun }
 
 type plannedFault struct {
 	tool string
@@ -76,7 +77,7 @@ func (s *Server) FailNext(tool string, faults ...Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range faults {
-		s.faults = append(s.faults, plannedFault{tool, f})
+		s.faults = append(s.faults, plannedFault{tool: tool, Fault: f})
 	}
 }
 
@@ -90,23 +91,27 @@ func (s *Server) takeFault(tool string) Fault {
 	return fault
 }
 
-// deliver sends the reply, or what the fault puts in its place.
-func (s *Server) deliver(w http.ResponseWriter, r *http.Request, id json.RawMessage, rep *reply, f Fault) (aborted bool) {
+// respond sends the response, or what the fault puts in its place.
+func (s *Server) respond(ctx context.Context, w http.ResponseWriter, id json.RawMessage, resp *response, f Fault) (aborted bool) {
 	switch f.kind {
-	case noFault, halfReply:
-		rep.write(w, id, f.kind == halfReply)
-		return f.kind == halfReply
-	case errorReply:
-		f.reply.write(w, id, false)
-		return false
+	case cut:
+		return true
+	case stall:
+		s.wait(ctx, math.MaxInt64)
+		return true
+	case halfReply:
+		body := resp.start(w, id)
+		_, _ = w.Write(body[:len(body)/2])
+		_ = http.NewResponseController(w).Flush()
+		return true
 	case errorPage:
 		w.Header().Set("Content-Type", "text/html; charset=UTF-8")
 		w.WriteHeader(f.status)
 		fmt.Fprintf(w, "<!DOCTYPE html>\n<title>Error %d (%s)</title>\n<p>The request failed.\n", f.status, http.StatusText(f.status))
-		return false
-	case stall:
-		s.wait(r, math.MaxInt64)
-	case cut:
+	case errorReply:
+		_, _ = w.Write(f.response.start(w, id))
+	case noFault:
+		_, _ = w.Write(resp.start(w, id))
 	}
-	return true
+	return false
 }

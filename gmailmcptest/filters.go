@@ -1,60 +1,100 @@
 package gmailmcptest
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 func (b *mailbox) createFilter(args *arguments) (any, error) {
-	matches, err := b.compileCriteria(args.Criteria)
-	if err := cmp.Or(err, b.checkAction(args.Action)); err != nil {
+	matches, err := b.parseCriteria(args.Criteria)
+	if err != nil {
 		return nil, err
 	}
-	serial := b.next()
-	f := &filter{ID: "filter-" + strconv.Itoa(serial), Criteria: args.Criteria, Action: args.Action, place: position{serial: -serial}, matches: matches}
+	if err := b.checkAction(args.Action); err != nil {
+		return nil, err
+	}
+	f := &filter{ID: "filter-" + strconv.Itoa(b.nextSerial()), Criteria: args.Criteria, Action: args.Action, matches: matches}
 	b.filters = append(b.filters, f)
 	return f, nil
 }
 
+// listFilters lists oldest first. Filters are never removed, so an index is a stable position.
 func (b *mailbox) listFilters(args *arguments) (any, error) {
-	filters, next, err := paginate(b.filters, func(f *filter) position { return f.place }, func(*filter) bool { return true }, args)
-	return wireList{Filters: filters, NextPageToken: next}, err
+	page, err := newPage(args)
+	if err != nil {
+		return nil, err
+	}
+	var list wireList
+	for i, f := range b.filters {
+		if i < page.start.serial {
+			continue
+		}
+		if !page.admit(position{serial: i}) {
+			break
+		}
+		list.Filters = append(list.Filters, f)
+	}
+	list.NextPageToken = page.nextToken
+	return list, nil
 }
 
 func (b *mailbox) checkAction(a action) error {
-	count := func(prefix string) int {
-		return len(slices.DeleteFunc(slices.Clone(a.Add), func(id string) bool { return !strings.HasPrefix(id, prefix) }))
+	if len(a.Add)+len(a.Remove) == 0 {
+		return invalid("action: it must change a label.")
 	}
-	if len(a.Add)+len(a.Remove) == 0 || count(userLabelPrefix) > 1 || count("CATEGORY_") > 1 {
-		return invalid("action: it must change a label, and add at most one user label and one category.")
+	if countIDs(a.Add, isUserLabel) > 1 || countIDs(a.Add, isCategory) > 1 {
+		return invalid("action: it can add at most one user label and one category.")
 	}
 	return b.checkLabels(slices.Concat(a.Add, a.Remove))
 }
 
-func (b *mailbox) compileCriteria(c criteria) (matcher, error) {
-	if c.Query != "" && len(c.Words)+len(c.NotWords) > 0 || (c.Size == 0) != (c.SizeComparison == "") {
-		return nil, invalid("criteria: query rules out the lists of words, and size needs sizeComparison.")
+func countIDs(ids []string, counts func(string) bool) int {
+	n := 0
+	for _, id := range ids {
+		if counts(id) {
+			n++
+		}
 	}
-	query, err := b.compile(c.Query, true)
-	terms := []matcher{query, textMatcher("from", c.From), textMatcher("to", c.To), textMatcher("subject", c.Subject), not(anyWord(c.NotWords))}
+	return n
+}
+
+func (b *mailbox) parseCriteria(c criteria) (matcher, error) {
+	if c.Query != "" && len(c.Words)+len(c.NotWords) > 0 {
+		return nil, invalid("criteria: query rules out the lists of words.")
+	}
+	if (c.Size == 0) != (c.SizeComparison == "") {
+		return nil, invalid("criteria: size and sizeComparison go together.")
+	}
+	query, err := b.parseQuery(c.Query, true)
+	if err != nil {
+		return nil, err
+	}
+	terms := []matcher{
+		query.matches,
+		hasTextIn("from", c.From),
+		hasTextIn("to", c.To),
+		hasTextIn("subject", c.Subject),
+		not(hasAnyText(c.NotWords)),
+	}
 	if len(c.Words) > 0 {
-		terms = append(terms, anyWord(c.Words))
+		terms = append(terms, hasAnyText(c.Words))
 	}
 	if c.HasAttachment {
 		terms = append(terms, hasAttachment)
 	}
-	if c.Size != 0 {
-		terms = append(terms, sizeMatcher(c.SizeComparison == "LARGER", c.Size))
+	switch c.SizeComparison {
+	case "LARGER":
+		terms = append(terms, largerThan(c.Size))
+	case "SMALLER":
+		terms = append(terms, smallerThan(c.Size))
 	}
-	return allOf(terms...), err
+	return allOf(terms...), nil
 }
 
-func anyWord(words []string) matcher {
+func hasAnyText(phrases []string) matcher {
 	var terms []matcher
-	for _, word := range words {
-		terms = append(terms, textMatcher("", word))
+	for _, phrase := range phrases {
+		terms = append(terms, hasText(phrase))
 	}
 	return anyOf(terms...)
 }

@@ -9,8 +9,13 @@ import (
 
 func isCategory(id string) bool { return strings.HasPrefix(id, "CATEGORY_") }
 
-func (m *message) relabel(add, remove []string) {
+func isUserLabel(id string) bool { return strings.HasPrefix(id, userLabelPrefix) }
+
+// relabel is the one way to change a stored message's labels, since it keeps the counts right.
+func (b *mailbox) relabel(m *message, add, remove []string) {
+	b.labels.count(m, -1)
 	m.LabelIDs = relabelled(m.LabelIDs, add, remove)
+	b.labels.count(m, +1)
 }
 
 // relabelled keeps to one category: a new one displaces the old, and losing it
@@ -46,10 +51,11 @@ func (b *mailbox) targets(args *arguments) ([]*message, *thread, error) {
 	return t.messages, t, nil
 }
 
-// checkLabels refuses ids that are unknown, fixed, or among those forbidden.
+// checkLabels refuses ids that are unknown, read-only, or among those forbidden.
 func (b *mailbox) checkLabels(ids []string, forbidden ...string) error {
 	for _, id := range ids {
-		if b.labelByID(id) == nil || id == sent || id == gmailmcp.LabelDraft || slices.Contains(forbidden, id) {
+		readOnly := id == sent || id == gmailmcp.LabelDraft
+		if b.labels.byID[id] == nil || readOnly || slices.Contains(forbidden, id) {
 			return invalid("label: %s", id)
 		}
 	}
@@ -71,7 +77,7 @@ func (b *mailbox) changeLabels(args *arguments, add, remove []string) error {
 		return err
 	}
 	for _, m := range messages {
-		m.relabel(add, remove)
+		b.relabel(m, add, remove)
 	}
 	if t != nil {
 		t.labels = relabelled(t.labels, add, remove)
@@ -91,7 +97,7 @@ func (b *mailbox) updateMessageLabels(args *arguments) (any, error) {
 	if err := b.changeLabels(args, args.AddLabelIDs, args.RemoveLabelIDs); err != nil {
 		return nil, err
 	}
-	return wireMessageLabels{args.MessageID, b.messages[args.MessageID].visibleLabels()}, nil
+	return wireMessageLabels{MessageID: args.MessageID, LabelIDs: b.messages[args.MessageID].visibleLabels()}, nil
 }
 
 func moveTo(folder string) handler { return move([]string{folder}, []string{inbox, trash, spam}) }
@@ -106,7 +112,7 @@ func move(add, remove []string) handler {
 			return nil, err
 		}
 		for _, m := range messages {
-			m.relabel(add, remove)
+			b.relabel(m, add, remove)
 		}
 		return empty{}, nil
 	}

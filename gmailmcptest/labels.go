@@ -2,9 +2,11 @@ package gmailmcptest
 
 import (
 	"cmp"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
+
+	"gmailmcp.example/gmailmcp"
 )
 
 const (
@@ -12,107 +14,173 @@ const (
 	errLabelExists  = serverText("Label name exists or conflicts")
 )
 
-func (b *mailbox) findLabel(matches func(*label) bool) *label {
-	if i := slices.IndexFunc(b.labels, matches); i >= 0 {
-		return b.labels[i]
+var systemLabelIDs = []string{
+	inbox, unread, sent, trash, spam,
+	gmailmcp.LabelStarred, gmailmcp.LabelImportant, gmailmcp.LabelDraft, gmailmcp.LabelChat,
+	gmailmcp.LabelCategoryPersonal, gmailmcp.LabelCategorySocial, gmailmcp.LabelCategoryPromotions,
+	gmailmcp.LabelCategoryUpdates, gmailmcp.LabelCategoryForums,
+}
+
+// A label keeps its counts up to date, so that listing labels does not read the mail.
+type label struct {
+	wireLabel
+	all, unread tally
+}
+
+func (l *label) isSystem() bool { return l.Type == "SYSTEM" }
+
+// A tally counts messages, and the threads that they are in.
+type tally struct {
+	messages  int
+	perThread map[*thread]int
+}
+
+func (t *tally) add(m *message, n int) {
+	if t.perThread == nil {
+		t.perThread = map[*thread]int{}
 	}
-	return nil
+	t.messages += n
+	t.perThread[m.thread] += n
+	if t.perThread[m.thread] == 0 {
+		delete(t.perThread, m.thread)
+	}
 }
 
-func (b *mailbox) labelByID(id string) *label {
-	return b.findLabel(func(l *label) bool { return l.ID == id })
+type labelSet struct {
+	list  []*label
+	byID  map[string]*label
+	byKey map[string]*label // see labelKey
 }
 
-func (b *mailbox) labelByName(name string) *label {
-	return b.findLabel(func(l *label) bool { return strings.EqualFold(l.Name, name) })
+func newLabelSet() labelSet {
+	set := labelSet{byID: map[string]*label{}, byKey: map[string]*label{}}
+	for _, id := range systemLabelIDs {
+		set.add(wireLabel{ID: id, Name: id, Type: "SYSTEM"})
+	}
+	// These are the names under which Gmail shows two of them.
+	set.byKey["drafts"] = set.byID[gmailmcp.LabelDraft]
+	set.byKey["chats"] = set.byID[gmailmcp.LabelChat]
+	return set
+}
+
+func (s *labelSet) add(definition wireLabel) *label {
+	l := &label{wireLabel: definition}
+	s.list = append(s.list, l)
+	s.byID[l.ID] = l
+	s.byKey[labelKey(l.Name)] = l
+	return l
+}
+
+func (s *labelSet) byName(name string) *label { return s.byKey[labelKey(name)] }
+
+var labelSeparator = regexp.MustCompile(`\s*/\s*|\s+`)
+
+// labelKey is the same for names that Gmail takes for the same: those that
+// differ only in case, in "-" for "/" or a space, or in spaces around "/".
+func labelKey(name string) string {
+	return labelSeparator.ReplaceAllString(strings.ToLower(strings.TrimSpace(name)), "-")
+}
+
+// count adds a message to the counts of its labels, or with -1 takes it out.
+func (s *labelSet) count(m *message, n int) {
+	for _, id := range m.LabelIDs {
+		s.byID[id].all.add(m, n)
+		if m.has(unread) {
+			s.byID[id].unread.add(m, n)
+		}
+	}
+}
+
+// checkName refuses a name for the label renamed, or for a new one if that is nil.
+func (s *labelSet) checkName(name string, renamed *label) error {
+	if strings.TrimSpace(name) == "" {
+		return invalid("label name")
+	}
+	owner := s.byName(name)
+	if owner == nil || owner == renamed {
+		return nil
+	}
+	if owner.isSystem() {
+		return invalid("label name")
+	}
+	return errLabelExists
 }
 
 func (b *mailbox) ensureLabel(name string) *label {
-	l := b.labelByName(name)
-	if l == nil {
-		l = &label{ID: userLabelPrefix + strconv.Itoa(b.next()), Name: name, Type: "USER", labelLook: labelLook{LabelList: "LABEL_SHOW", MessageList: "SHOW"}}
-		b.labels = append(b.labels, l)
+	if l := b.labels.byName(name); l != nil {
+		return l
 	}
-	return l
+	return b.labels.add(wireLabel{
+		ID:        userLabelPrefix + strconv.Itoa(b.nextSerial()),
+		Name:      name,
+		Type:      "USER",
+		labelLook: labelLook{LabelList: "LABEL_SHOW", MessageList: "SHOW"},
+	})
 }
 
 // update takes what the arguments give, and keeps the rest.
 func (l *labelLook) update(given labelLook) {
-	var none labelLook
 	switch {
 	case given.Preset != "":
-		l.Preset, l.Color = given.Preset, none.Color
-	case given.Color != none.Color:
+		l.Preset, l.Color = given.Preset, labelColor{}
+	case given.Color != labelColor{}:
 		l.Preset, l.Color = "LABEL_COLOR_PRESET_UNSPECIFIED", given.Color
 	}
-	l.LabelList, l.MessageList = cmp.Or(given.LabelList, l.LabelList), cmp.Or(given.MessageList, l.MessageList)
+	l.LabelList = cmp.Or(given.LabelList, l.LabelList)
+	l.MessageList = cmp.Or(given.MessageList, l.MessageList)
 }
 
 func (b *mailbox) createLabel(args *arguments) (any, error) {
 	name := args.DisplayName
-	if strings.TrimSpace(name) == "" {
-		return nil, invalid("label name")
+	if err := b.labels.checkName(name, nil); err != nil {
+		return nil, err
 	}
-	if b.labelByName(name) != nil {
-		return nil, errLabelExists
-	}
-	for i, r := range name {
-		if r == '/' && i > 0 && (args.AutoCreateParentLabels == nil || *args.AutoCreateParentLabels) {
-			b.ensureLabel(name[:i])
-		}
+	if args.AutoCreateParentLabels == nil || *args.AutoCreateParentLabels {
+		b.ensureParents(name)
 	}
 	l := b.ensureLabel(name)
 	l.update(args.labelLook)
-	return l, nil
+	return l.wireLabel, nil
+}
+
+func (b *mailbox) ensureParents(name string) {
+	for i, r := range name {
+		if parent := strings.TrimSpace(name[:i]); r == '/' && parent != "" {
+			b.ensureLabel(parent)
+		}
+	}
 }
 
 func (b *mailbox) updateLabel(args *arguments) (any, error) {
-	l := b.labelByID(args.LabelID)
-	switch namesake := b.labelByName(args.DisplayName); {
-	case l == nil:
+	l := b.labels.byID[args.LabelID]
+	if l == nil {
 		return nil, errNotFound
-	case l.Type != "USER":
-		return nil, invalid("update: %s is a system label.", l.ID)
-	case namesake != nil && namesake != l:
-		return nil, errLabelExists
 	}
-	l.Name = cmp.Or(args.DisplayName, l.Name)
+	if l.isSystem() {
+		return nil, invalid("update: %s is a system label.", l.ID)
+	}
+	name := cmp.Or(args.DisplayName, l.Name)
+	if err := b.labels.checkName(name, l); err != nil {
+		return nil, err
+	}
+	delete(b.labels.byKey, labelKey(l.Name))
+	b.labels.byKey[labelKey(name)] = l
+	l.Name = name
 	l.update(args.labelLook)
-	return l, nil
+	return l.wireLabel, nil
 }
 
 func (b *mailbox) listLabels(*arguments) (any, error) {
-	type tally struct {
-		*label
-		lastThread, lastUnread *thread
-	}
-	list := wireList{Labels: make([]label, len(b.labels))}
-	tallies := map[string]*tally{}
-	for i, l := range b.labels {
-		list.Labels[i] = *l
-		tallies[l.ID] = &tally{label: &list.Labels[i]}
-	}
-	count := func(m *message) {
-		for _, id := range m.LabelIDs {
-			t := tallies[id]
-			if t.Messages++; t.lastThread != m.thread {
-				t.Threads, t.lastThread = t.Threads+1, m.thread
-			}
-			if !m.has(unread) {
-				continue
-			}
-			if t.MessagesUnread++; t.lastUnread != m.thread {
-				t.ThreadsUnread, t.lastUnread = t.ThreadsUnread+1, m.thread
-			}
+	var list wireList
+	for _, l := range b.labels.list {
+		shown := l.wireLabel
+		// The endpoint gives some labels no counts, and nobody has said which.
+		// Here it is the categories, so that a program meets both kinds.
+		if !isCategory(l.ID) {
+			shown.Messages, shown.Threads = l.all.messages, len(l.all.perThread)
+			shown.MessagesUnread, shown.ThreadsUnread = l.unread.messages, len(l.unread.perThread)
 		}
-	}
-	for _, t := range b.sortedThreads() {
-		for _, m := range t.messages {
-			count(m)
-		}
-	}
-	for _, m := range b.sortedDrafts() {
-		count(m)
+		list.Labels = append(list.Labels, shown)
 	}
 	return list, nil
 }

@@ -4,55 +4,66 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
-	"sort"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 )
 
-// A position orders mail by time, and then by when it was stored.
-type position struct {
-	millis int64
-	serial int
+const (
+	defaultPageSize = 20
+	maxPageSize     = 50
+	previewMessages = 5
+
+	// A page token is a position and a hash of the query. It is a cursor, so a
+	// change between pages loses nothing.
+	pageTokenFormat = "%d_%d_%x"
+)
+
+// A page counts the items of one page of a listing.
+type page struct {
+	start     position
+	size      int
+	queryHash uint32
+
+	count     int
+	nextToken string
 }
 
-func (p position) compare(q position) int {
-	return cmp.Or(cmp.Compare(p.millis, q.millis), cmp.Compare(p.serial, q.serial))
-}
-
-// paginate returns one page of the items that match, which come highest
-// position first. A token names a position, so a change between pages loses nothing.
-func paginate[T any](items []T, place func(T) position, matches func(T) bool, args *arguments) (page []T, next string, err error) {
-	const tokenFormat = "%d_%d_%x"
-	queryHash := crc32.ChecksumIEEE([]byte(args.Query))
-	if args.PageToken != "" {
-		var from position
-		var hash uint32
-		if _, err := fmt.Sscanf(args.PageToken, tokenFormat, &from.millis, &from.serial, &hash); err != nil || hash != queryHash {
-			return nil, "", invalid("pageToken")
-		}
-		items = items[sort.Search(len(items), func(i int) bool { return place(items[i]).compare(from) <= 0 }):]
-	}
+func newPage(args *arguments) (*page, error) {
 	if args.PageSize < 0 {
-		return nil, "", invalid("pageSize")
+		return nil, invalid("pageSize")
 	}
-	size := min(cmp.Or(args.PageSize, 20), 50)
-	for _, item := range items {
-		if !matches(item) {
-			continue
-		}
-		if len(page) == size {
-			return page, fmt.Sprintf(tokenFormat, place(item).millis, place(item).serial, queryHash), nil
-		}
-		page = append(page, item)
+	p := &page{
+		start:     latest,
+		size:      min(cmp.Or(args.PageSize, defaultPageSize), maxPageSize),
+		queryHash: crc32.ChecksumIEEE([]byte(args.Query)),
 	}
-	return page, "", nil
+	if args.PageToken == "" {
+		return p, nil
+	}
+	var hash uint32
+	_, err := fmt.Sscanf(args.PageToken, pageTokenFormat, &p.start.millis, &p.start.serial, &hash)
+	if err != nil || hash != p.queryHash {
+		return nil, invalid("pageToken")
+	}
+	return p, nil
+}
+
+// admit reports whether the item at a position fits on the page. The first one
+// that does not fit starts the next page.
+func (p *page) admit(at position) bool {
+	if p.count == p.size {
+		p.nextToken = fmt.Sprintf(pageTokenFormat, at.millis, at.serial, p.queryHash)
+		return false
+	}
+	p.count++
+	return true
 }
 
 // omit counts an item if it is withheld. It keeps its slot, so pages come out short.
 func (l *wireList) omit(reason gmailmcp.OmissionReason, args *arguments) bool {
-	if reason == "" && args.withholdAll {
+	if reason == "" && args.awaitsApproval {
 		reason = gmailmcp.OmissionDataProtectionPolicy
 	}
 	if reason == "" {
@@ -60,93 +71,98 @@ func (l *wireList) omit(reason gmailmcp.OmissionReason, args *arguments) bool {
 	}
 	i := slices.IndexFunc(l.Omitted.Counts, func(o wireOmission) bool { return o.Reason == string(reason) })
 	if i < 0 {
-		i, l.Omitted.Counts = len(l.Omitted.Counts), append(l.Omitted.Counts, wireOmission{Reason: string(reason)})
+		l.Omitted.Counts = append(l.Omitted.Counts, wireOmission{Reason: string(reason), Count: 1})
+		return true
 	}
 	l.Omitted.Counts[i].Count++
 	return true
 }
 
-func (m *message) listed(includeTrash bool) bool {
-	return !m.has(spam) && (includeTrash || !m.has(trash))
-}
-
-func threadPlace(t *thread) position { return t.newest().place }
-func draftPlace(m *message) position { return m.place }
-
-func newestFirst[T any](items []T, place func(T) position) []T {
-	slices.SortFunc(items, func(a, b T) int { return place(b).compare(place(a)) })
-	return items
-}
-
-func (b *mailbox) sortedThreads() []*thread {
-	if len(b.grown) > 0 {
-		// New mail mostly belongs in front, and sorting what is in order is quick.
-		rest := slices.DeleteFunc(b.threadOrder, func(t *thread) bool { return t.grown })
-		b.threadOrder = newestFirst(slices.Concat(newestFirst(b.grown, threadPlace), rest), threadPlace)
-		for _, t := range b.grown {
-			t.grown = false
-		}
-		b.grown = nil
-	}
-	return b.threadOrder
-}
-
-func (b *mailbox) sortedDrafts() []*message {
-	if b.draftOrder == nil {
-		b.draftOrder = newestFirst(slices.Collect(maps.Values(b.drafts)), draftPlace)
-	}
-	return b.draftOrder
+// searchableNow matches the mail whose search lag has passed.
+func searchableNow() matcher {
+	now := time.Now()
+	return func(m *message) bool { return !m.searchableAt.After(now) }
 }
 
 func (b *mailbox) searchThreads(args *arguments) (any, error) {
-	matches, err := b.compile(args.Query, args.IncludeTrash)
+	query, err := b.parseQuery(args.Query, args.IncludeTrash)
 	if err != nil {
 		return nil, err
 	}
-	threads, next, err := paginate(b.sortedThreads(), threadPlace, func(t *thread) bool { return slices.ContainsFunc(t.messages, matches) }, args)
-	list := wireList{NextPageToken: next, Estimate: len(threads)}
-	if next != "" {
-		list.Estimate = 201 // what the endpoint has been seen to say, whatever the count
+	page, err := newPage(args)
+	if err != nil {
+		return nil, err
 	}
-	for _, t := range threads {
+	matches := allOf(query.matches, searchableNow())
+
+	var list wireList
+	for m := range b.messagesByTime.backFrom(page.start) {
+		if m.InternalDate.Before(query.since) {
+			break
+		}
+		t := m.thread // It is listed at its newest message.
+		if m != t.newest() || !slices.ContainsFunc(t.messages, matches) {
+			continue
+		}
+		if !page.admit(m.position) {
+			break
+		}
 		if !list.omit(t.withheld, args) {
 			list.Threads = append(list.Threads, t.preview(args.View))
 		}
 	}
-	return list, err
+	list.NextPageToken, list.Estimate = page.nextToken, page.count
+	if page.nextToken != "" {
+		list.Estimate = 201 // what the endpoint has been seen to say, whatever the count
+	}
+	return list, nil
 }
 
 func (t *thread) preview(view string) wireThread {
-	// Which five the endpoint picks is unstated. The oldest are the least help.
-	five := t.messages[:min(len(t.messages), 5)]
+	oldest := t.messages[:min(len(t.messages), previewMessages)]
 	switch view {
 	case "THREAD_VIEW_IDS_ONLY":
 		return wireThread{ID: t.id}
 	case "THREAD_VIEW_SUMMARY":
-		return t.render([]*message{t.newest()}, minimal)
+		return t.render([]*message{t.newest()}, formatMinimal)
 	case "THREAD_VIEW_METADATA_ONLY":
-		return t.render(five, metadata)
+		return t.render(oldest, formatMetadata)
+	default:
+		return t.render(oldest, formatMinimal)
 	}
-	return t.render(five, minimal)
 }
 
 func (b *mailbox) listDrafts(args *arguments) (any, error) {
-	matches, err := b.compile(args.Query, false)
+	query, err := b.parseQuery(args.Query, false)
 	if err != nil {
 		return nil, err
 	}
-	drafts, next, err := paginate(b.sortedDrafts(), draftPlace, matches, args)
-	list := wireList{NextPageToken: next}
-	for _, m := range drafts {
-		if list.omit(cmp.Or(m.withheld, m.thread.withheld), args) {
+	page, err := newPage(args)
+	if err != nil {
+		return nil, err
+	}
+	matches := query.matches
+	if args.Query != "" { // Without a query this is a plain listing, which does not lag.
+		matches = allOf(matches, searchableNow())
+	}
+
+	var list wireList
+	for m := range b.draftsByTime.backFrom(page.start) {
+		if !matches(m) {
 			continue
 		}
-		full := m.render(plainText)
-		shown := wireMail{ID: full.ID, ThreadID: full.ThreadID, To: full.To, Cc: full.Cc, Bcc: full.Bcc, Date: full.Date}
-		if args.View == "DRAFT_VIEW_FULL" {
-			shown.Subject, shown.Text = full.Subject, full.Text
+		if !page.admit(m.position) {
+			break
 		}
-		list.Drafts = append(list.Drafts, shown)
+		if list.omit(m.withheldFor(), args) {
+			continue
+		}
+		draft := m.renderDraft(m.draftID, formatMetadata)
+		if args.View == "DRAFT_VIEW_FULL" {
+			draft.Subject, draft.Text = m.Subject, m.text()
+		}
+		list.Drafts = append(list.Drafts, draft)
 	}
-	return list, err
+	list.NextPageToken = page.nextToken
+	return list, nil
 }

@@ -3,11 +3,8 @@ package gmailmcptest
 import (
 	"cmp"
 	"fmt"
-	"html"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
@@ -33,142 +30,134 @@ func invalid(format string, args ...any) error {
 const (
 	errNotFound  = serverText("Requested entity was not found.")
 	errForbidden = serverText("The caller does not have permission")
+	errNotADraft = serverText("Message not a draft")
 )
 
+// A mailbox is the state that tools read and change. The Server's lock guards it.
 type mailbox struct {
-	serial   int
-	messages map[string]*message // drafts too, by the id of their message
-	threads  map[string]*thread
-	drafts   map[string]*message // by draft id
-	sent     []*message
-	labels   []*label
-	filters  []*filter
+	serial    int
+	searchLag time.Duration
 
-	// Newest first, once a listing has sorted them.
-	threadOrder []*thread
-	grown       []*thread  // out of order since then
-	draftOrder  []*message // nil after a change
+	messages   map[string]*message // drafts too, by the id of their message
+	threads    map[string]*thread
+	drafts     map[string]*message // by draft id
+	sentDrafts map[string]*message // the mail that each draft became, by draft id
+	sent       []*message
+	labels     labelSet
+	filters    []*filter
+
+	// threadByMessageID also holds ids that were only referred to, so that a
+	// mail which arrives after its reply finds the thread.
+	threadByMessageID map[string]*thread
+
+	messagesByTime timeline
+	draftsByTime   timeline
 }
 
 func newMailbox() *mailbox {
-	b := &mailbox{messages: map[string]*message{}, threads: map[string]*thread{}, drafts: map[string]*message{}}
-	for _, id := range []string{
-		inbox, unread, sent, trash, spam, gmailmcp.LabelStarred, gmailmcp.LabelImportant, gmailmcp.LabelDraft, gmailmcp.LabelChat,
-		gmailmcp.LabelCategoryPersonal, gmailmcp.LabelCategorySocial, gmailmcp.LabelCategoryPromotions,
-		gmailmcp.LabelCategoryUpdates, gmailmcp.LabelCategoryForums,
-	} {
-		b.labels = append(b.labels, &label{ID: id, Name: id, Type: "SYSTEM"})
+	return &mailbox{
+		messages:          map[string]*message{},
+		threads:           map[string]*thread{},
+		drafts:            map[string]*message{},
+		sentDrafts:        map[string]*message{},
+		labels:            newLabelSet(),
+		threadByMessageID: map[string]*thread{},
 	}
-	return b
 }
-
-type message struct {
-	gmailmcp.Message
-	draftID  string
-	files    []file
-	thread   *thread
-	place    position
-	withheld gmailmcp.OmissionReason // for a draft
-	words    *words                  // made by the first search
-}
-
-func (m *message) has(labelID string) bool { return slices.Contains(m.LabelIDs, labelID) }
 
 type thread struct {
 	id       string
-	messages []*message // oldest first
-	drafts   int
-	grown    bool
-	labels   []string // for messages that join later
+	messages []*message // oldest first, without drafts
+	labels   []string   // for messages that join later
 	withheld gmailmcp.OmissionReason
 }
 
 func (t *thread) newest() *message { return t.messages[len(t.messages)-1] }
 
-func (b *mailbox) next() int {
+func (b *mailbox) nextSerial() int {
 	b.serial++
 	return b.serial
 }
 
-// file stores a message, or a draft if it has a draft id, and fills in what
+// store adds a message, or a draft if it has a draft id, and fills in what
 // Gmail would.
-func (b *mailbox) file(m *message) *message {
-	serial := b.next()
+func (b *mailbox) store(m *message) {
+	serial := b.nextSerial()
+	m.fillIn(serial)
+	m.position = position{millis: m.InternalDate.UnixMilli(), serial: serial}
+	m.searchableAt = time.Now().Add(b.searchLag)
+	b.joinThread(m)
+	b.messages[m.ID] = m
+
+	if m.isDraft() {
+		b.drafts[m.draftID] = m
+		b.draftsByTime.add(m)
+	} else {
+		m.LabelIDs = relabelled(nil, slices.Concat(m.LabelIDs, m.thread.labels), nil)
+		i, _ := slices.BinarySearchFunc(m.thread.messages, m, comparePositions)
+		m.thread.messages = slices.Insert(m.thread.messages, i, m)
+		b.messagesByTime.add(m)
+	}
+	b.labels.count(m, +1)
+}
+
+// fillIn gives a new message its ids, its dates and the fields that Gmail derives.
+func (m *message) fillIn(serial int) {
 	m.ID = cmp.Or(m.ID, fmt.Sprintf("1a%014x", serial))
-	m.ThreadID = cmp.Or(m.ThreadID, m.ID)
-	m.InternalDate = cmp.Or(m.InternalDate, m.Date)
-	m.place = position{cmp.Or(m.InternalDate, time.Now()).UnixMilli(), serial}
 	m.HistoryID = cmp.Or(m.HistoryID, strconv.Itoa(serial))
 	m.ViewURL = cmp.Or(m.ViewURL, viewURL(m.ID))
-	m.describe()
+	m.headers.messageID = cmp.Or(m.headers.messageID, m.ID+"@mail.example.com")
 
-	t := b.threads[m.ThreadID]
-	if t == nil {
-		t = &thread{id: m.ThreadID}
-		b.threads[t.id] = t
+	if m.InternalDate.IsZero() {
+		m.InternalDate = m.Date
 	}
-	b.messages[m.ID], m.thread = m, t
-	if m.draftID != "" {
-		b.drafts[m.draftID], b.draftOrder = m, nil
-		t.drafts++
-		return m
+	if m.InternalDate.IsZero() {
+		m.InternalDate = time.Now()
 	}
-	m.relabel(t.labels, nil)
-	i, _ := slices.BinarySearchFunc(t.messages, m, func(a, b *message) int { return a.place.compare(b.place) })
-	t.messages = slices.Insert(t.messages, i, m)
-	if !t.grown {
-		t.grown, b.grown = true, append(b.grown, t)
+	m.InternalDate = m.InternalDate.UTC().Truncate(time.Millisecond)
+	m.Date = m.Date.UTC().Truncate(time.Second)
+
+	if m.Snippet == "" {
+		m.Snippet = snippet(m.text())
 	}
-	return m
+	m.SizeEstimate = cmp.Or(m.SizeEstimate, m.contentSize())
+	m.listAttachments()
+}
+
+// joinThread puts m in the thread that it names, or else in that of a mail
+// that it is related to, or else in a new one.
+func (b *mailbox) joinThread(m *message) {
+	related := append([]string{m.headers.messageID}, m.headers.references...)
+	for _, id := range related {
+		if t := b.threadByMessageID[id]; t != nil && m.ThreadID == "" {
+			m.ThreadID = t.id
+		}
+	}
+	m.ThreadID = cmp.Or(m.ThreadID, m.ID)
+	if b.threads[m.ThreadID] == nil {
+		b.threads[m.ThreadID] = &thread{id: m.ThreadID}
+	}
+	m.thread = b.threads[m.ThreadID]
+	for _, id := range related {
+		b.threadByMessageID[id] = m.thread
+	}
 }
 
 func (b *mailbox) discardDraft(m *message) {
 	delete(b.drafts, m.draftID)
 	delete(b.messages, m.ID)
-	m.thread.drafts--
-	b.draftOrder = nil
-}
-
-// describe derives the snippet, the size and the list of attachments.
-func (m *message) describe() {
-	if m.Snippet == "" {
-		text := m.text()
-		start := strings.ToValidUTF8(text[:min(len(text), 200)], "")
-		m.Snippet = html.EscapeString(strings.Join(strings.Fields(start), " "))
-	}
-	size := len(m.Subject) + len(m.PlaintextBody) + len(m.HTMLBody)
-	for _, f := range m.files {
-		part := strconv.Itoa(len(m.Attachments) + 1)
-		m.Attachments = append(m.Attachments, gmailmcp.AttachmentMetadata{ID: "att-" + m.ID + "-" + part, Filename: f.Filename, MIMEType: f.mimeType(), PartID: part})
-		size += len(f.Content)
-	}
-	m.AttachmentIDs = nil
-	for _, a := range m.Attachments {
-		m.AttachmentIDs = append(m.AttachmentIDs, a.ID)
-	}
-	m.SizeEstimate = cmp.Or(m.SizeEstimate, size)
-}
-
-func (f file) mimeType() string { return cmp.Or(f.MIMEType, "application/octet-stream") }
-
-var markup = regexp.MustCompile(`(?is)<style.*?</style>|<script.*?</script>|<[^>]*>`)
-
-// text is the plain body, or a rough conversion of the HTML one.
-func (m *message) text() string {
-	if m.PlaintextBody != "" || m.HTMLBody == "" {
-		return m.PlaintextBody
-	}
-	return strings.Join(strings.Fields(html.UnescapeString(markup.ReplaceAllString(m.HTMLBody, " "))), " ")
+	b.draftsByTime.remove(m)
+	b.labels.count(m, -1)
 }
 
 func viewURL(id string) string { return "https://mail.example.com/#all/" + id }
 
 func (b *mailbox) findThread(id string) (*thread, error) {
 	t := b.threads[id]
-	switch {
-	case t == nil || len(t.messages) == 0:
+	if t == nil || len(t.messages) == 0 {
 		return nil, errNotFound
-	case t.withheld != "":
+	}
+	if t.withheld != "" {
 		return nil, errForbidden
 	}
 	return t, nil
@@ -179,31 +168,41 @@ func (b *mailbox) findMessage(id string) (*message, error) {
 	if b.drafts[id] != nil {
 		return nil, invalid("id value [id=%s]", id)
 	}
-	return reachable(b.messages[id])
+	return readable(b.messages[id])
 }
 
 // findDelivered finds a message that is not a draft.
 func (b *mailbox) findDelivered(id string) (*message, error) {
 	m, err := b.findMessage(id)
-	if err == nil && m.draftID != "" {
+	if err != nil {
+		return nil, err
+	}
+	if m.isDraft() {
 		return nil, errNotFound
 	}
-	return m, err
+	return m, nil
 }
 
+// findDraft finds a draft that has been neither sent nor discarded.
 func (b *mailbox) findDraft(id string) (*message, error) {
-	m, err := reachable(b.drafts[id])
-	if err == nil && !m.listed(false) {
+	if b.sentDrafts[id] != nil {
+		return nil, errNotADraft
+	}
+	m, err := readable(b.drafts[id])
+	if err != nil {
+		return nil, err
+	}
+	if m.inSpamOrTrash() {
 		return nil, errNotFound
 	}
-	return m, err
+	return m, nil
 }
 
-func reachable(m *message) (*message, error) {
-	switch {
-	case m == nil:
+func readable(m *message) (*message, error) {
+	if m == nil {
 		return nil, errNotFound
-	case m.withheld != "" || m.thread.withheld != "":
+	}
+	if m.withheldFor() != "" {
 		return nil, errForbidden
 	}
 	return m, nil

@@ -1,93 +1,29 @@
 package gmailmcptest
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"gmailmcp.example/gmailmcp"
 )
-
-// words is a message's text as a search sees it; see normalize.
-type words struct{ all, from, to, cc, bcc, subject, filename string }
-
-var textFields = map[string]func(*words) string{
-	"":         func(w *words) string { return w.all },
-	"from":     func(w *words) string { return w.from },
-	"to":       func(w *words) string { return w.to },
-	"cc":       func(w *words) string { return w.cc },
-	"bcc":      func(w *words) string { return w.bcc },
-	"subject":  func(w *words) string { return w.subject },
-	"filename": func(w *words) string { return w.filename },
-}
-
-// normalize returns the words of s in lower case, each between spaces, so that
-// a substring is a run of whole words.
-func normalize(s string) string {
-	var b strings.Builder
-	b.Grow(len(s) + 2)
-	b.WriteByte(' ')
-	inWord := false
-	for _, r := range s + " " {
-		letter := unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) || unicode.Is(unicode.So, r)
-		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So) // written without spaces
-		if inWord && (!letter || alone) {
-			b.WriteByte(' ')
-		}
-		if inWord = letter && !alone; letter {
-			b.WriteRune(unicode.ToLower(r))
-		}
-		if letter && alone {
-			b.WriteByte(' ')
-		}
-	}
-	return b.String()
-}
-
-func (m *message) index() *words {
-	if m.words != nil {
-		return m.words
-	}
-	people := func(addresses ...string) string {
-		names := slices.Clone(addresses)
-		for _, n := range m.AddressDisplayNames {
-			if slices.Contains(addresses, n.EmailAddress) {
-				names = append(names, n.DisplayName)
-			}
-		}
-		return normalize(strings.Join(names, " "))
-	}
-	w := &words{from: people(m.Sender), to: people(m.ToRecipients...), cc: people(m.CcRecipients...), bcc: people(m.BccRecipients...), subject: normalize(m.Subject)}
-	for _, a := range m.Attachments {
-		w.filename += normalize(a.Filename)
-	}
-	w.all = w.from + w.to + w.cc + w.bcc + w.subject + w.filename + normalize(m.text())
-	m.words = w
-	return w
-}
-
-func textMatcher(field, value string) matcher {
-	if strings.EqualFold(value, "me") && slices.Contains([]string{"from", "to", "cc", "bcc"}, field) {
-		value = Account
-	}
-	text, phrase := textFields[field], normalize(value)
-	return func(m *message) bool { return strings.Contains(text(m.index()), phrase) }
-}
 
 func hasLabel(id string) matcher { return func(m *message) bool { return m.has(id) } }
 
 func hasAttachment(m *message) bool { return len(m.Attachments) > 0 }
 
-func hasUserLabel(m *message) bool {
-	return slices.ContainsFunc(m.LabelIDs, func(id string) bool { return strings.HasPrefix(id, userLabelPrefix) })
-}
+func hasUserLabel(m *message) bool { return slices.ContainsFunc(m.LabelIDs, isUserLabel) }
 
-var otherTabs = anyOf(hasLabel(gmailmcp.LabelCategorySocial), hasLabel(gmailmcp.LabelCategoryPromotions),
-	hasLabel(gmailmcp.LabelCategoryUpdates), hasLabel(gmailmcp.LabelCategoryForums))
+func largerThan(size int) matcher { return func(m *message) bool { return m.SizeEstimate > size } }
+
+func smallerThan(size int) matcher { return func(m *message) bool { return m.SizeEstimate < size } }
+
+var inAnotherTab = anyOf(
+	hasLabel(gmailmcp.LabelCategorySocial), hasLabel(gmailmcp.LabelCategoryPromotions),
+	hasLabel(gmailmcp.LabelCategoryUpdates), hasLabel(gmailmcp.LabelCategoryForums),
+)
 
 var fixedTerms = map[string]matcher{
 	"is:unread":    hasLabel(unread),
@@ -105,84 +41,132 @@ var fixedTerms = map[string]matcher{
 	"in:anywhere":  allOf(),
 
 	"has:attachment":   hasAttachment,
+	"has:drive":        hasDriveFile,
 	"has:userlabels":   hasUserLabel,
 	"has:nouserlabels": not(hasUserLabel),
 
-	"category:primary":    not(otherTabs),
+	"category:primary":    not(inAnotherTab),
 	"category:social":     hasLabel(gmailmcp.LabelCategorySocial),
 	"category:promotions": hasLabel(gmailmcp.LabelCategoryPromotions),
 	"category:updates":    hasLabel(gmailmcp.LabelCategoryUpdates),
 	"category:forums":     hasLabel(gmailmcp.LabelCategoryForums),
 }
 
-func (p *parser) operator(name, value string) matcher {
-	term := name + ":" + strings.ToLower(value)
-	if fixed := fixedTerms[term]; fixed != nil {
-		p.includeTrash = p.includeTrash || term == "in:trash" || term == "in:anywhere"
-		return fixed
-	}
-	if name != "" && normalize(value) == " " {
-		return p.fail("found no word in %q", term)
-	}
-	if textFields[name] != nil {
-		return textMatcher(name, value)
-	}
-	if t, ok := parseDate(name, value); ok {
-		since := func(m *message) bool { return m.place.millis >= t.UnixMilli() }
-		if name == "after" || strings.HasPrefix(name, "newer") {
-			return since
-		}
-		return not(since)
-	}
-	if n, unit, ok := parseAmount(value, "", "k", "m"); ok && (name == "size" || name == "larger" || name == "smaller") {
-		return sizeMatcher(name != "smaller", n<<(10*unit))
-	}
-	if name == "label" { // By name: an id finds nothing.
-		var labelled []matcher
-		for _, l := range p.box.labels {
-			if strings.EqualFold(labelSeparators.Replace(l.Name), labelSeparators.Replace(value)) {
-				labelled = append(labelled, hasLabel(l.ID))
-			}
-		}
-		return anyOf(labelled...)
-	}
-	return p.fail("lacks the search term %q", name+":"+value)
+// valueOperators holds the operators whose value has a syntax of its own. Each
+// reports false for a value that it cannot read.
+var valueOperators = map[string]func(value string) (condition, bool){
+	"after":       timeOperator(parseDate, notBefore),
+	"newer":       timeOperator(parseDate, notBefore),
+	"before":      timeOperator(parseDate, before),
+	"older":       timeOperator(parseDate, before),
+	"newer_than":  timeOperator(parseAge, notBefore),
+	"older_than":  timeOperator(parseAge, before),
+	"size":        sizeOperator(largerThan),
+	"larger":      sizeOperator(largerThan),
+	"smaller":     sizeOperator(smallerThan),
+	"rfc822msgid": messageIDOperator,
 }
 
-var labelSeparators = strings.NewReplacer(" ", "-", "/", "-")
-
-func sizeMatcher(larger bool, size int) matcher {
-	return func(m *message) bool {
-		order := cmp.Compare(m.SizeEstimate, size)
-		return larger && order > 0 || !larger && order < 0
-	}
+func isOperator(name string) bool {
+	return textFields[name] != nil || valueOperators[name] != nil || slices.Contains([]string{"label", "is", "in", "has", "category"}, name)
 }
 
-func parseDate(operator, value string) (time.Time, bool) {
-	switch operator {
-	case "after", "newer", "before", "older":
-		if seconds, err := strconv.ParseInt(value, 10, 40); err == nil {
-			return time.Unix(seconds, 0), true
+// condition returns what operator:value asks for. An empty operator searches all text.
+func (p *parser) condition(operator, value string) (condition, error) {
+	if operator == "" {
+		return condition{matches: hasText(value)}, nil
+	}
+	term := operator + ":" + strings.ToLower(value)
+	if !hasWord(value) {
+		return condition{}, invalidQuery("found no word in %q", term)
+	}
+	if slices.Contains([]string{"in:trash", "in:anywhere", "label:trash"}, term) {
+		p.asksForTrash = true
+	}
+	switch {
+	case fixedTerms[term] != nil:
+		return condition{matches: fixedTerms[term]}, nil
+	case textFields[operator] != nil:
+		return condition{matches: hasTextIn(operator, value)}, nil
+	case operator == "label":
+		return condition{matches: p.hasLabelNamed(value)}, nil
+	case valueOperators[operator] != nil:
+		if c, ok := valueOperators[operator](value); ok {
+			return c, nil
 		}
-		t, err := time.Parse("2006/1/2", strings.ReplaceAll(value, "-", "/"))
-		return t, err == nil
-	case "newer_than", "older_than":
-		var back [3]int
-		n, unit, ok := parseAmount(value, "y", "m", "d")
-		back[unit] = -n
-		return time.Now().AddDate(back[0], back[1], back[2]), ok
 	}
-	return time.Time{}, false
+	return condition{}, invalidQuery("lacks the search term %q", operator+":"+value)
 }
 
-var amount = regexp.MustCompile(`^(\d{1,9})([a-z]?)$`)
-
-// parseAmount reads a number and the index of its unit.
-func parseAmount(value string, units ...string) (n, unit int, ok bool) {
-	m := amount.FindStringSubmatch(strings.ToLower(value))
-	if m == nil || !slices.Contains(units, m[2]) {
-		return 0, 0, false
+// hasLabelNamed goes by name alone. As on Gmail, an id or an unknown name finds nothing.
+func (p *parser) hasLabelNamed(name string) matcher {
+	l := p.labels.byName(name)
+	if l == nil {
+		return anyOf()
 	}
-	n, _ = strconv.Atoi(m[1])
-	return n, slices.Index(units, m[2]), true
+	return hasLabel(l.ID)
+}
+
+func messageIDOperator(value string) (condition, bool) {
+	id := strings.Trim(value, "<>")
+	return condition{matches: func(m *message) bool { return m.headers.messageID == id }}, true
+}
+
+func notBefore(t time.Time) condition {
+	return condition{matches: not(before(t).matches), since: t}
+}
+
+func before(t time.Time) condition {
+	return condition{matches: func(m *message) bool { return m.InternalDate.Before(t) }}
+}
+
+func timeOperator(parse func(string) (time.Time, bool), bound func(time.Time) condition) func(string) (condition, bool) {
+	return func(value string) (condition, bool) {
+		t, ok := parse(value)
+		return bound(t), ok
+	}
+}
+
+// parseDate reads seconds since the Unix epoch, or a day in UTC.
+func parseDate(value string) (time.Time, bool) {
+	if seconds, err := strconv.ParseInt(value, 10, 40); err == nil {
+		return time.Unix(seconds, 0), true
+	}
+	t, err := time.Parse("2006/1/2", strings.ReplaceAll(value, "-", "/"))
+	return t, err == nil
+}
+
+// parseAge reads a span such as 2d, and returns the time that long ago.
+func parseAge(value string) (time.Time, bool) {
+	n, unit, ok := parseAmount(value)
+	switch unit {
+	case "y":
+		return time.Now().AddDate(-n, 0, 0), ok
+	case "m":
+		return time.Now().AddDate(0, -n, 0), ok
+	case "d":
+		return time.Now().AddDate(0, 0, -n), ok
+	default:
+		return time.Time{}, false
+	}
+}
+
+var bytesPerUnit = map[string]int{"": 1, "k": 1 << 10, "m": 1 << 20}
+
+func sizeOperator(bound func(int) matcher) func(string) (condition, bool) {
+	return func(value string) (condition, bool) {
+		n, unit, ok := parseAmount(value)
+		return condition{matches: bound(n * bytesPerUnit[unit])}, ok && bytesPerUnit[unit] != 0
+	}
+}
+
+var amount = regexp.MustCompile(`^(\d{1,10})([a-z]?)$`)
+
+func parseAmount(value string) (n int, unit string, ok bool) {
+	match := amount.FindStringSubmatch(strings.ToLower(value))
+	if match == nil {
+		return 0, "", false
+	}
+	n, err := strconv.Atoi(match[1])
+	return n, match[2], err == nil
 }

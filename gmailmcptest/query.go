@@ -4,19 +4,60 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 type matcher func(*message) bool
 
-func allOf(terms ...matcher) matcher {
-	return func(m *message) bool { return !slices.ContainsFunc(terms, func(t matcher) bool { return !t(m) }) }
+func allOf(matchers ...matcher) matcher {
+	return func(m *message) bool {
+		for _, matches := range matchers {
+			if !matches(m) {
+				return false
+			}
+		}
+		return true
+	}
 }
 
-func anyOf(terms ...matcher) matcher {
-	return func(m *message) bool { return slices.ContainsFunc(terms, func(t matcher) bool { return t(m) }) }
+func anyOf(matchers ...matcher) matcher {
+	return func(m *message) bool {
+		return slices.ContainsFunc(matchers, func(matches matcher) bool { return matches(m) })
+	}
 }
 
-func not(term matcher) matcher { return func(m *message) bool { return !term(m) } }
+func not(matches matcher) matcher { return func(m *message) bool { return !matches(m) } }
+
+// A condition is a query, or a part of one.
+type condition struct {
+	matches matcher
+	// No mail from before since can match, so a search can stop there.
+	since time.Time
+}
+
+func compareSince(a, b condition) int { return a.since.Compare(b.since) }
+
+func matchersOf(conditions []condition) []matcher {
+	var matchers []matcher
+	for _, c := range conditions {
+		matchers = append(matchers, c.matches)
+	}
+	return matchers
+}
+
+func and(conditions []condition) condition {
+	if len(conditions) == 0 {
+		return condition{matches: allOf()}
+	}
+	return condition{matches: allOf(matchersOf(conditions)...), since: slices.MaxFunc(conditions, compareSince).since}
+}
+
+func or(conditions []condition) condition {
+	if len(conditions) == 1 {
+		return conditions[0]
+	}
+	return condition{matches: anyOf(matchersOf(conditions)...), since: slices.MinFunc(conditions, compareSince).since}
+}
 
 const (
 	maxQueryBytes = 16 << 10
@@ -26,37 +67,40 @@ const (
 // queryToken matches a phrase, a bracket or minus, an operator, or a word.
 var queryToken = regexp.MustCompile(`"[^"]*"?|[(){}]|-|[A-Za-z]\w*:|[^\s"(){}]+`)
 
-// compile turns a search into a test of one message, outside spam and trash.
-func (b *mailbox) compile(query string, includeTrash bool) (matcher, error) {
+// foreignSyntax matches a word that is an operator in some search language,
+// and that would silently find the wrong mail if it were read as text.
+var foreignSyntax = regexp.MustCompile(`^(NOT|AROUND|NEAR|XOR|&&)$|^[!~<>=]+\pL|[*|]`)
+
+func invalidQuery(format string, args ...any) error {
+	return invalid("query: gmailmcptest "+format, args...)
+}
+
+// parseQuery turns a search into a test of one message. Spam never matches.
+func (b *mailbox) parseQuery(query string, includeTrash bool) (condition, error) {
 	if len(query) > maxQueryBytes {
-		return nil, invalid("query: gmailmcptest takes at most %d bytes", maxQueryBytes)
+		return condition{}, invalidQuery("takes at most %d bytes", maxQueryBytes)
 	}
-	p := &parser{box: b, query: query, tokens: queryToken.FindAllStringIndex(query, -1), includeTrash: includeTrash}
-	matches := allOf(p.terms("", "")...)
-	if p.err != nil {
-		return nil, p.err
+	p := &parser{labels: &b.labels, query: query, tokens: queryToken.FindAllStringIndex(query, -1)}
+	terms, err := p.parseList("", "")
+	if err != nil {
+		return condition{}, err
 	}
-	return func(m *message) bool { return m.listed(p.includeTrash) && matches(m) }, nil
+	terms = append(terms, condition{matches: not(hasLabel(spam))})
+	if !includeTrash && !p.asksForTrash {
+		terms = append(terms, condition{matches: not(hasLabel(trash))})
+	}
+	return and(terms), nil
 }
 
-// A parser keeps its first error and then runs out of tokens.
 type parser struct {
-	box          *mailbox
+	labels       *labelSet
 	query        string
-	tokens       [][]int
+	tokens       [][]int // the start and end of each token that is left
 	depth        int
-	includeTrash bool
-	err          error
+	asksForTrash bool
 }
 
-func (p *parser) fail(format string, args ...any) matcher {
-	if p.err == nil {
-		p.err = invalid("query: gmailmcptest "+format, args...)
-	}
-	p.tokens = nil
-	return nil
-}
-
+// peek returns the next token, or "" at the end.
 func (p *parser) peek() string {
 	if len(p.tokens) == 0 {
 		return ""
@@ -66,55 +110,90 @@ func (p *parser) peek() string {
 
 // take returns the next token, and whether another follows with no space between.
 func (p *parser) take() (token string, joined bool) {
-	if token = p.peek(); token != "" {
-		joined = len(p.tokens) > 1 && p.tokens[0][1] == p.tokens[1][0]
-		p.tokens = p.tokens[1:]
+	token = p.peek()
+	if token == "" {
+		return "", false
 	}
+	joined = len(p.tokens) > 1 && p.tokens[0][1] == p.tokens[1][0]
+	p.tokens = p.tokens[1:]
 	return token, joined
 }
 
-// terms parses up to a closing bracket. Bare words get the operator, as in from:(a b).
-func (p *parser) terms(operator, closing string) []matcher {
-	var terms []matcher
-	for p.peek() != closing && p.err == nil {
-		if p.peek() == "AND" {
+// parseList parses up to a closing bracket. Bare words get the operator, as in from:(a b).
+func (p *parser) parseList(operator, closing string) ([]condition, error) {
+	var terms []condition
+	for p.peek() != closing {
+		if p.peek() == "AND" && len(terms) > 0 && closing != "}" {
 			p.take()
-			continue
 		}
-		alternatives := []matcher{p.term(operator)}
-		for p.peek() == "OR" { // It binds tighter than the space.
-			p.take()
-			alternatives = append(alternatives, p.term(operator))
+		term, err := p.parseAlternatives(operator)
+		if err != nil {
+			return nil, err
 		}
-		terms = append(terms, anyOf(alternatives...))
+		terms = append(terms, term)
 	}
 	p.take()
-	return terms
+	return terms, nil
 }
 
-func (p *parser) term(operator string) matcher {
-	defer func() { p.depth-- }()
-	if p.depth++; p.depth > maxQueryDepth {
-		return p.fail("nests at most %d deep", maxQueryDepth)
+// parseAlternatives parses terms joined by OR, which binds tighter than a space.
+func (p *parser) parseAlternatives(operator string) (condition, error) {
+	var alternatives []condition
+	for {
+		term, err := p.parseTerm(operator)
+		if err != nil {
+			return condition{}, err
+		}
+		alternatives = append(alternatives, term)
+		if p.peek() != "OR" {
+			return or(alternatives), nil
+		}
+		p.take()
 	}
-	switch token, joined := p.take(); {
-	case token == "", token == ")", token == "}", token == "OR":
-		return p.fail("found a bracket or OR that lacks its other half")
-	case token == "AROUND", token == "|":
-		return p.fail("lacks the operator %s", token)
+}
+
+func (p *parser) parseGroup(operator, closing string, combine func([]condition) condition) (condition, error) {
+	terms, err := p.parseList(operator, closing)
+	if err != nil {
+		return condition{}, err
+	}
+	if len(terms) == 0 {
+		return condition{}, invalidQuery("found brackets with nothing in them")
+	}
+	return combine(terms), nil
+}
+
+func (p *parser) parseTerm(operator string) (condition, error) {
+	p.depth++
+	defer func() { p.depth-- }()
+	if p.depth > maxQueryDepth {
+		return condition{}, invalidQuery("nests at most %d deep", maxQueryDepth)
+	}
+	token, joined := p.take()
+	name, endsInColon := strings.CutSuffix(strings.ToLower(token), ":")
+	switch {
+	case slices.Contains([]string{"", ")", "}", "OR", "AND"}, token):
+		return condition{}, invalidQuery("found a bracket, AND or OR that lacks its other half")
 	case token == "(":
-		return allOf(p.terms(operator, ")")...)
+		return p.parseGroup(operator, ")", and)
 	case token == "{":
-		return anyOf(p.terms(operator, "}")...)
+		return p.parseGroup(operator, "}", or)
 	case token == "-" && joined:
-		return not(p.term(operator))
+		term, err := p.parseTerm(operator)
+		return condition{matches: not(term.matches)}, err
 	case token[0] == '"':
-		return p.operator(operator, strings.Trim(token, `"`))
-	case strings.HasSuffix(token, ":") && joined:
-		return p.term(strings.ToLower(strings.TrimSuffix(token, ":")))
-	case slices.Contains([]string{"from:", "to:", "subject:", "label:", "is:", "in:", "has:", "after:", "before:"}, token):
-		return p.fail("found %s with no value after it", token)
+		phrase, closed := strings.CutSuffix(token[1:], `"`)
+		if !closed {
+			return condition{}, invalidQuery("found a quotation mark that lacks its other half")
+		}
+		return p.condition(operator, phrase)
+	case foreignSyntax.MatchString(token) && operator != "rfc822msgid":
+		return condition{}, invalidQuery("lacks the syntax %q; negate with -, and quote what is only text", token)
+	case endsInColon && joined:
+		return p.parseTerm(name)
+	case endsInColon && isOperator(name):
+		return condition{}, invalidQuery("found %s with no value after it", token)
 	default:
-		return p.operator(operator, token)
+		return p.condition(operator, token)
 	}
 }

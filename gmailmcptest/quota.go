@@ -34,13 +34,15 @@ type charge struct {
 	units int
 }
 
-// charge counts a call, or returns the reply that refuses it.
-func (q *quota) charge(t *tool) *reply {
+// charge counts a call, or returns the response that refuses it.
+func (q *quota) charge(t *tool) *response {
 	now := time.Now()
-	if day := now.Add(-8 * time.Hour).Truncate(24 * time.Hour); !day.Equal(q.day) {
+	const pacificOffset = -8 * time.Hour
+	if day := now.Add(pacificOffset).Truncate(24 * time.Hour); !day.Equal(q.day) {
 		q.day, q.requests = day, 0
 	}
-	if q.requests += t.Meta.Daily; q.perDay > 0 && q.requests > q.perDay {
+	q.requests += t.Meta.Daily
+	if q.perDay > 0 && q.requests > q.perDay {
 		return overDay
 	}
 	if q.perMinute == 0 {
@@ -54,6 +56,6 @@ func (q *quota) charge(t *tool) *reply {
 		return overMinute
 	}
 	q.units += t.Meta.Units
-	q.recent = append(q.recent, charge{now, t.Meta.Units})
+	q.recent = append(q.recent, charge{at: now, units: t.Meta.Units})
 	return nil
 }

@@ -1,65 +1,67 @@
 package gmailmcptest
 
 import (
+	"encoding/base64"
 	"slices"
 	"time"
 )
 
-// A detail is how much of a mail a format or a view shows.
-type detail int
-
+// The values of messageFormat. Any other means plain text, the endpoint's default.
 const (
-	metadata detail = iota
-	minimal
-	plainText
-	fullContent
-	source
+	formatMetadata = "METADATA_ONLY"
+	formatMinimal  = "MINIMAL"
+	formatFull     = "FULL_CONTENT"
+	formatRaw      = "RAW"
 )
 
-func formatDetail(format string) detail {
-	if d, ok := map[string]detail{"METADATA_ONLY": metadata, "MINIMAL": minimal, "FULL_CONTENT": fullContent, "RAW": source}[format]; ok {
-		return d
-	}
-	return plainText
-}
-
-// render shows a message or a draft.
-func (m *message) render(d detail) wireMail {
-	w := wireMail{
-		ID: m.ID, ThreadID: m.ThreadID, Sender: m.Sender, To: m.ToRecipients, Cc: m.CcRecipients, Bcc: m.BccRecipients,
-		LabelIDs: m.visibleLabels(), ViewURL: m.ViewURL,
-	}
-	if !m.Date.IsZero() {
-		w.Date = m.Date.UTC().Format(time.RFC3339)
-	}
-	switch d {
-	case source:
-		w.Raw = m.source()
-	case fullContent:
-		w.Subject, w.Snippet, w.Text, w.HTML = m.Subject, m.Snippet, m.PlaintextBody, m.HTMLBody
-	case plainText:
-		w.Subject, w.Snippet, w.Text = m.Subject, m.Snippet, m.text()
-	case minimal:
-		w.Subject, w.Snippet = m.Subject, m.Snippet
-	case metadata:
-	}
-	if m.draftID != "" {
-		w.ID, w.MessageID = m.draftID, m.ID
+// render shows the fields that messages and drafts have in common.
+func (m *message) render(format string) wireMail {
+	w := wireMail{ID: m.ID, ThreadID: m.ThreadID, LabelIDs: m.visibleLabels(), ViewURL: m.ViewURL}
+	if format == formatRaw {
+		w.Raw = base64.URLEncoding.EncodeToString(m.mimeSource())
 		return w
 	}
+	w.Sender, w.To, w.Cc, w.Bcc = m.Sender, m.ToRecipients, m.CcRecipients, m.BccRecipients
+	if !m.Date.IsZero() {
+		w.Date = m.Date.Format(time.RFC3339)
+	}
+	if format == formatMetadata {
+		return w
+	}
+	w.Subject, w.Snippet = m.Subject, m.Snippet
+	if format == formatMinimal {
+		return w
+	}
+	if format == formatFull {
+		w.Text, w.HTML = m.PlaintextBody, m.HTMLBody
+		return w
+	}
+	w.Text = m.text()
+	return w
+}
 
+func (m *message) renderDraft(draftID, format string) wireMail {
+	w := m.render(format)
+	w.ID, w.MessageID = draftID, m.ID
+	return w
+}
+
+func (m *message) renderMessage(format string) wireMail {
+	w := m.render(format)
+	w.InternalDate = m.InternalDate.UnixMilli()
 	w.HistoryID, w.OriginalMessageID, w.Size = m.HistoryID, m.OriginalMessageID, m.SizeEstimate
-	if !m.InternalDate.IsZero() {
-		w.InternalDate = m.InternalDate.UnixMilli()
+	if format == formatRaw {
+		return w
 	}
 	for _, name := range m.AddressDisplayNames {
 		w.Names = append(w.Names, wireName(name))
 	}
-	if d == plainText || d == fullContent {
-		w.AttachmentIDs = m.AttachmentIDs
-		for _, a := range m.Attachments {
-			w.Attachments = append(w.Attachments, wireAttachment(a))
-		}
+	if format == formatMetadata || format == formatMinimal {
+		return w
+	}
+	w.AttachmentIDs = m.AttachmentIDs
+	for _, a := range m.Attachments {
+		w.Attachments = append(w.Attachments, wireAttachment(a))
 	}
 	return w
 }
@@ -68,10 +70,10 @@ func (m *message) visibleLabels() []string {
 	return slices.DeleteFunc(slices.Clone(m.LabelIDs), func(id string) bool { return id == spam })
 }
 
-func (t *thread) render(messages []*message, d detail) wireThread {
-	w := wireThread{ID: t.id, MessageCount: len(t.messages) + t.drafts, ViewURL: viewURL(t.id)}
+func (t *thread) render(messages []*message, format string) wireThread {
+	w := wireThread{ID: t.id, MessageCount: len(t.messages), ViewURL: viewURL(t.id)}
 	for _, m := range messages {
-		w.Messages = append(w.Messages, m.render(d))
+		w.Messages = append(w.Messages, m.renderMessage(format))
 	}
 	return w
 }
@@ -81,7 +83,7 @@ func (b *mailbox) getThread(args *arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.render(t.messages, formatDetail(args.MessageFormat)), nil
+	return t.render(t.messages, args.MessageFormat), nil
 }
 
 func (b *mailbox) getMessage(args *arguments) (any, error) {
@@ -89,17 +91,28 @@ func (b *mailbox) getMessage(args *arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := formatDetail(args.MessageFormat)
-	if d == source && len(m.Attachments) > 0 {
-		return nil, serverText("RAW format is not supported for a message with attachments.")
+	if args.MessageFormat == formatRaw && hasAttachment(m) {
+		return nil, rawRefused("messages")
 	}
-	return m.render(d), nil
+	return m.renderMessage(args.MessageFormat), nil
 }
 
+// getDraft also reads a draft that has been sent, so a draft that can be read
+// is no proof that it is unsent. Its labels tell.
 func (b *mailbox) getDraft(args *arguments) (any, error) {
 	m, err := b.findDraft(args.DraftID)
+	if delivered := b.sentDrafts[args.DraftID]; delivered != nil {
+		m, err = readable(delivered)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return m.render(formatDetail(args.MessageFormat)), nil
+	if args.MessageFormat == formatRaw && hasAttachment(m) {
+		return nil, rawRefused("drafts")
+	}
+	return m.renderDraft(args.DraftID, args.MessageFormat), nil
+}
+
+func rawRefused(kind string) error {
+	return serverText("RAW format is not supported for " + kind + " with attachments or non-body parts")
 }

@@ -3,61 +3,153 @@ package gmailmcptest
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 )
 
-// AddMessage delivers a mail and returns it with its ids filled in. Without a
-// ThreadID it starts a thread. Nil LabelIDs mean unread in the inbox, after the
-// filters. A zero Date stays unknown, and sorts as now.
+// AddMessage delivers a mail and returns it as the endpoint would serve it in
+// full: with its ids, and with "Ann Lee <ann@example.com>" as an address and a
+// display name.
+//
+// Without a ThreadID it starts a thread. Nil LabelIDs mean unread in the inbox,
+// after the filters. InternalDate defaults to Date, or else to now. A zero Date
+// stays unknown.
+//
+// Raw, as text or base64url, is read as by [Server.AddEML] and fills the fields
+// that are empty. It is the way to give a header such as Reply-To.
 func (s *Server) AddMessage(m gmailmcp.Message, files ...gmailmcp.Attachment) *gmailmcp.Message {
+	stored, err := newMessage(m, files)
+	if err != nil && stored.Sender == "" && stored.contentSize() == 0 {
+		panic(fmt.Sprintf("gmailmcptest: the message has only Raw, which cannot be read: %v", err))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	incoming := m.LabelIDs == nil
-	if incoming {
-		m.LabelIDs = []string{inbox, unread}
-	}
-	stored := s.box.seed(m, "", files)
-	for _, f := range s.box.filters {
-		if incoming && f.matches(stored) {
-			stored.relabel(f.Action.Add, f.Action.Remove)
-		}
-	}
+	s.box.mustAccept(stored)
+	s.box.deliver(stored)
 	return clone(stored.Message)
 }
 
-// AddDraft stores a draft and returns it with its ids filled in. If Raw is set,
-// it is served as the draft's source in place of a made-up one.
+// AddDraft stores a draft and returns it with its ids filled in. Raw is read as
+// by [Server.AddMessage]. If it cannot be read, it is served as it is.
 func (s *Server) AddDraft(d gmailmcp.Draft, files ...gmailmcp.Attachment) *gmailmcp.Draft {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !slices.Contains(d.LabelIDs, gmailmcp.LabelDraft) {
-		d.LabelIDs = append([]string{gmailmcp.LabelDraft}, d.LabelIDs...)
-	}
-	return s.box.seed(gmailmcp.Message{
-		ID: d.MessageID, ThreadID: d.ThreadID, Sender: cmp.Or(d.Sender, Account),
+	stored, _ := newMessage(gmailmcp.Message{
+		ID: d.MessageID, ThreadID: d.ThreadID, Sender: d.Sender,
 		ToRecipients: d.ToRecipients, CcRecipients: d.CcRecipients, BccRecipients: d.BccRecipients,
 		Date: d.Date, Subject: d.Subject, Snippet: d.Snippet, PlaintextBody: d.PlaintextBody, HTMLBody: d.HTMLBody,
 		Raw: d.Raw, LabelIDs: d.LabelIDs, ViewURL: d.ViewURL,
-	}, cmp.Or(d.ID, s.box.newDraftID()), files).draft()
+	}, files)
+	stored.Sender = cmp.Or(stored.Sender, Account)
+	if !stored.has(gmailmcp.LabelDraft) {
+		stored.LabelIDs = slices.Insert(stored.LabelIDs, 0, gmailmcp.LabelDraft)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stored.draftID = d.ID
+	if d.ID == "" {
+		stored.draftID = s.box.newDraftID()
+	}
+	s.box.mustAccept(stored)
+	s.box.store(stored)
+	return stored.draft()
 }
 
-func (b *mailbox) seed(m gmailmcp.Message, draftID string, files []gmailmcp.Attachment) *message {
-	if b.messages[m.ID] != nil || b.drafts[draftID] != nil {
-		panic(fmt.Sprintf("gmailmcptest: the id %q is taken", cmp.Or(m.ID, draftID)))
+// newMessage copies what a test gave. The message is usable even with an error,
+// which says that Raw could not be read.
+func newMessage(given gmailmcp.Message, files []gmailmcp.Attachment) (*message, error) {
+	m := &message{Message: *clone(given)}
+	m.setAddresses(m.Sender, m.ToRecipients, m.CcRecipients, m.BccRecipients)
+	for _, f := range files {
+		m.files = append(m.files, file{Filename: f.Filename, Content: bytes.Clone(f.Content), MIMEType: f.MIMEType, Inline: f.Inline})
+	}
+	if m.Raw == "" {
+		return m, nil
+	}
+	source := decodeRaw(m.Raw)
+	m.Raw = ""
+	parsed, _, err := parseMIME(source)
+	if err != nil {
+		m.source = string(source)
+		return m, err
+	}
+	m.fillFrom(parsed)
+	return m, nil
+}
+
+// decodeRaw takes base64 in either alphabet, or text. The text of a mail is
+// never valid base64, since it has a colon.
+func decodeRaw(raw string) []byte {
+	unpadded := strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(raw)
+	source, err := base64.RawURLEncoding.DecodeString(unpadded)
+	if err != nil {
+		return []byte(raw)
+	}
+	return source
+}
+
+// fillFrom takes from a parsed source whatever m does not have.
+func (m *message) fillFrom(parsed *message) {
+	m.source, m.headers = parsed.source, parsed.headers
+	m.files = append(parsed.files, m.files...)
+	m.Sender = cmp.Or(m.Sender, parsed.Sender)
+	m.ToRecipients = listOr(m.ToRecipients, parsed.ToRecipients)
+	m.CcRecipients = listOr(m.CcRecipients, parsed.CcRecipients)
+	m.BccRecipients = listOr(m.BccRecipients, parsed.BccRecipients)
+	for _, name := range parsed.AddressDisplayNames {
+		if m.displayName(name.EmailAddress) == "" {
+			m.AddressDisplayNames = append(m.AddressDisplayNames, name)
+		}
+	}
+	if m.Date.IsZero() {
+		m.Date = parsed.Date
+	}
+	m.Subject = cmp.Or(m.Subject, parsed.Subject)
+	m.PlaintextBody = cmp.Or(m.PlaintextBody, parsed.PlaintextBody)
+	m.HTMLBody = cmp.Or(m.HTMLBody, parsed.HTMLBody)
+	m.SizeEstimate = cmp.Or(m.SizeEstimate, parsed.SizeEstimate)
+}
+
+// listOr returns list, or fallback if list is empty.
+func listOr(list, fallback []string) []string {
+	if len(list) == 0 {
+		return fallback
+	}
+	return list
+}
+
+// mustAccept panics on a mistake in a test's set-up.
+func (b *mailbox) mustAccept(m *message) {
+	if b.messages[m.ID] != nil {
+		panic(fmt.Sprintf("gmailmcptest: the id %q is taken", m.ID))
+	}
+	if b.drafts[m.draftID] != nil || b.sentDrafts[m.draftID] != nil {
+		panic(fmt.Sprintf("gmailmcptest: the id %q is taken", m.draftID))
 	}
 	for _, id := range m.LabelIDs {
-		if b.labelByID(id) == nil {
+		if b.labels.byID[id] == nil {
 			panic(fmt.Sprintf("gmailmcptest: no label has the id %q; AddLabel gives one", id))
 		}
 	}
-	stored := &message{Message: *clone(m), draftID: draftID}
-	for _, f := range files {
-		stored.files = append(stored.files, file{f.Filename, bytes.Clone(f.Content), f.MIMEType, f.Inline})
+}
+
+// deliver stores a message. One with nil labels is incoming mail: it lands
+// unread in the inbox, and the filters act on it.
+func (b *mailbox) deliver(m *message) {
+	if m.LabelIDs != nil {
+		b.store(m)
+		return
 	}
-	return b.file(stored)
+	m.LabelIDs = []string{inbox, unread}
+	b.store(m)
+	for _, f := range b.filters {
+		if f.matches(m) {
+			b.relabel(m, f.Action.Add, f.Action.Remove)
+		}
+	}
 }
 
 // AddLabel makes a label, unless the name is taken, and returns its id.
@@ -75,82 +167,20 @@ func (s *Server) Withhold(id string, reason gmailmcp.OmissionReason) {
 	reason = cmp.Or(reason, gmailmcp.OmissionUnspecified)
 	if t := s.box.threads[id]; t != nil {
 		t.withheld = reason
-	} else if d := s.box.drafts[id]; d != nil {
-		d.withheld = reason
-	} else {
+		return
+	}
+	draft := s.box.drafts[id]
+	if draft == nil {
 		panic(fmt.Sprintf("gmailmcptest: no thread or draft has the id %q", id))
 	}
+	draft.withheld = reason
 }
 
-// Thread returns a copy of a thread, or nil. Unlike a tool, it shows withheld
-// mail and the label SPAM.
-func (s *Server) Thread(id string) *gmailmcp.Thread {
+// SetSearchLag makes searches miss mail until d after it was added or sent. It
+// can be read by its id at once, and counts under its labels. Mail that is
+// there already keeps the lag that it came with.
+func (s *Server) SetSearchLag(d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := s.box.threads[id]
-	if t == nil || len(t.messages) == 0 {
-		return nil
-	}
-	return &gmailmcp.Thread{ID: id, MessageCount: len(t.messages) + t.drafts, Messages: cloneAll(t.messages), ViewURL: viewURL(id)}
-}
-
-// Sent returns copies of the mail that tools have sent, oldest first.
-func (s *Server) Sent() []*gmailmcp.Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return cloneAll(s.box.sent)
-}
-
-// Drafts returns copies of the drafts outside spam and trash, newest first.
-func (s *Server) Drafts() []*gmailmcp.Draft {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var drafts []*gmailmcp.Draft
-	for _, m := range s.box.sortedDrafts() {
-		if m.listed(false) {
-			drafts = append(drafts, m.draft())
-		}
-	}
-	return drafts
-}
-
-// Attachments returns copies of the files in the message or draft with that id.
-func (s *Server) Attachments(id string) []gmailmcp.Attachment {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	m := cmp.Or(s.box.messages[id], s.box.drafts[id])
-	if m == nil {
-		panic(fmt.Sprintf("gmailmcptest: no message or draft has the id %q", id))
-	}
-	var files []gmailmcp.Attachment
-	for _, f := range m.files {
-		files = append(files, gmailmcp.Attachment{Filename: f.Filename, Content: bytes.Clone(f.Content), MIMEType: f.mimeType(), Inline: f.Inline})
-	}
-	return files
-}
-
-func (m *message) draft() *gmailmcp.Draft {
-	c := clone(m.Message)
-	return &gmailmcp.Draft{
-		ID: m.draftID, MessageID: c.ID, ThreadID: c.ThreadID, Sender: c.Sender,
-		ToRecipients: c.ToRecipients, CcRecipients: c.CcRecipients, BccRecipients: c.BccRecipients,
-		Date: c.Date, Subject: c.Subject, Snippet: c.Snippet, PlaintextBody: c.PlaintextBody, HTMLBody: c.HTMLBody,
-		Raw: c.Raw, LabelIDs: c.LabelIDs, ViewURL: c.ViewURL,
-	}
-}
-
-func clone(m gmailmcp.Message) *gmailmcp.Message {
-	for _, list := range []*[]string{&m.ToRecipients, &m.CcRecipients, &m.BccRecipients, &m.LabelIDs, &m.AttachmentIDs} {
-		*list = slices.Clone(*list)
-	}
-	m.AddressDisplayNames, m.Attachments = slices.Clone(m.AddressDisplayNames), slices.Clone(m.Attachments)
-	return &m
-}
-
-func cloneAll(messages []*message) []*gmailmcp.Message {
-	var all []*gmailmcp.Message
-	for _, m := range messages {
-		all = append(all, clone(m.Message))
-	}
-	return all
+	s.box.searchLag = d
 }

@@ -3,8 +3,9 @@
 // A [Server] holds one mailbox and speaks the real wire format. It checks the
 // token, the headers and the arguments, serves all 30 tools with their effects,
 // and has the endpoint's habits: its defaults, previews of five messages, short
-// pages, withheld mail and approvals. It is built from Google's published facts
-// and has not been compared with the live endpoint.
+// pages, withheld mail, scopes and approvals. Trashing always asks a person, as
+// it does on Gmail. It is built from Google's published facts and from users'
+// reports, and has not been compared with the live endpoint.
 //
 // Methods that set a test up panic when they are given something that does not
 // exist, such as a misspelt tool.
@@ -35,8 +36,10 @@ const (
 // A Server is an endpoint with one mailbox. It is safe for concurrent use.
 //
 // It opens no socket and starts no goroutine. It is an [http.Handler], for a
-// test that wants to serve it on loopback. A path that ends in /v1self behaves
-// as the endpoint that never asks for approval.
+// test that wants to serve it on loopback, to this module's client or to any
+// standard MCP client. A path that ends in /v1self behaves as
+// [gmailmcp.UnattendedEndpoint] does: its listings withhold mail that needs an
+// approval, and its other tools can still ask.
 type Server struct {
 	closed chan struct{}
 	close  func()
@@ -46,6 +49,7 @@ type Server struct {
 	calls     []Call
 	faults    []plannedFault
 	approvals approvals
+	scopes    grantedScopes
 	quota     quota
 	latency   time.Duration
 }
@@ -68,7 +72,7 @@ func (s *Server) ClientOptions() []option.ClientOption {
 	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: Token})
 	return []option.ClientOption{
 		option.WithEndpoint("https://gmailmcptest.invalid/mcp/v1"),
-		option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: token, Base: inMemory{s}}}),
+		option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: token, Base: inMemory{server: s}}}),
 	}
 }
 
@@ -85,7 +89,11 @@ func (s *Server) Calls(tools ...string) []Call {
 	mustBeTools(tools...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return len(tools) > 0 && !slices.Contains(tools, c.Tool) })
+	calls := slices.Clone(s.calls)
+	if len(tools) == 0 {
+		return calls
+	}
+	return slices.DeleteFunc(calls, func(c Call) bool { return !slices.Contains(tools, c.Tool) })
 }
 
 // SetLatency makes each call take d.
@@ -96,20 +104,21 @@ func (s *Server) SetLatency(d time.Duration) {
 }
 
 // inMemory runs the handler on the caller's goroutine.
-type inMemory struct{ *Server }
+type inMemory struct{ server *Server }
 
-func (m inMemory) RoundTrip(r *http.Request) (resp *http.Response, err error) {
+func (m inMemory) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer r.Body.Close()
 	if err := r.Context().Err(); err != nil {
 		return nil, err
 	}
 	w := httptest.NewRecorder()
-	aborted := m.serve(w, r)
+	aborted := m.server.serve(w, r)
 	if aborted && !w.Flushed {
 		return nil, errors.Join(r.Context().Err(), errors.New("gmailmcptest: the connection was cut"))
 	}
-	resp = w.Result()
-	if resp.Request = r; aborted {
+	resp := w.Result()
+	resp.Request = r
+	if aborted {
 		resp.Body = io.NopCloser(io.MultiReader(resp.Body, iotest.ErrReader(io.ErrUnexpectedEOF)))
 	}
 	return resp, nil

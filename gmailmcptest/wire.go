@@ -28,8 +28,8 @@ type arguments struct {
 	Criteria criteria
 	Action   action
 
-	generic     map[string]any // the same, for the schema and for binding an approval
-	withholdAll bool           // the call needs an approval that cannot be asked for
+	generic        map[string]any // the same, for the schema and for binding an approval
+	awaitsApproval bool           // the listing needs an approval that cannot be asked for
 }
 
 type file struct {
@@ -37,6 +37,8 @@ type file struct {
 	Content  []byte
 	MIMEType string
 	Inline   bool
+
+	partID string // its place in the source that it was read from
 }
 
 type empty struct{}
@@ -90,7 +92,7 @@ type wireThread struct {
 type wireList struct {
 	Threads       []wireThread `json:"threads,omitempty"`
 	Drafts        []wireMail   `json:"drafts,omitempty"`
-	Labels        []label      `json:"labels,omitempty"`
+	Labels        []wireLabel  `json:"labels,omitempty"`
 	Filters       []*filter    `json:"filters,omitempty"`
 	NextPageToken string       `json:"nextPageToken,omitempty"`
 	Estimate      int          `json:"resultCountEstimate,omitempty,string"`
@@ -109,7 +111,7 @@ type wireMessageLabels struct {
 	LabelIDs  []string `json:"labelIds,omitempty"`
 }
 
-type label struct {
+type wireLabel struct {
 	ID   string `json:"labelId"`
 	Name string `json:"name"`
 	Type string `json:"labelType"`
@@ -121,13 +123,15 @@ type label struct {
 }
 
 type labelLook struct {
-	Color struct {
-		BackgroundColor string `json:"backgroundColor,omitempty"`
-		TextColor       string `json:"textColor,omitempty"`
-	} `json:"color,omitzero"`
-	Preset      string `json:"colorPreset,omitempty"`
-	LabelList   string `json:"labelListVisibility,omitempty"`
-	MessageList string `json:"messageListVisibility,omitempty"`
+	Color       labelColor `json:"color,omitzero"`
+	Preset      string     `json:"colorPreset,omitempty"`
+	LabelList   string     `json:"labelListVisibility,omitempty"`
+	MessageList string     `json:"messageListVisibility,omitempty"`
+}
+
+type labelColor struct {
+	BackgroundColor string `json:"backgroundColor,omitempty"`
+	TextColor       string `json:"textColor,omitempty"`
 }
 
 type filter struct {
@@ -135,7 +139,6 @@ type filter struct {
 	Criteria criteria `json:"criteria"`
 	Action   action   `json:"action"`
 
-	place   position
 	matches matcher
 }
 

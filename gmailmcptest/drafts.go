@@ -1,0 +1,57 @@
+package gmailmcptest
+
+import (
+	"cmp"
+	"fmt"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+func (b *mailbox) newDraftID() string { return fmt.Sprintf("r-%d", 1_000_000+b.nextSerial()) }
+
+func (b *mailbox) saveDraft(m *message, id string) wireMail {
+	m.draftID = id
+	m.LabelIDs = []string{gmailmcp.LabelDraft}
+	b.store(m)
+	return wireMail{ID: id, MessageID: m.ID, ThreadID: m.ThreadID, ViewURL: m.ViewURL}
+}
+
+func (b *mailbox) createDraft(args *arguments) (any, error) {
+	m := compose(args)
+	if args.ReplyToMessageID != "" {
+		original, err := b.findDelivered(args.ReplyToMessageID)
+		if err != nil {
+			return nil, err
+		}
+		m.answer(original)
+		m.appendQuote(original)
+	}
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	return b.saveDraft(m, b.newDraftID()), nil
+}
+
+// updateDraft keeps what the arguments leave out, except the attachments.
+func (b *mailbox) updateDraft(args *arguments) (any, error) {
+	old, err := b.findDraft(args.DraftID)
+	if err != nil {
+		return nil, err
+	}
+	m := compose(args)
+	m.ToRecipients = listOr(args.To, old.ToRecipients)
+	m.CcRecipients = listOr(args.Cc, old.CcRecipients)
+	m.BccRecipients = listOr(args.Bcc, old.BccRecipients)
+	m.Subject = cmp.Or(args.Subject, old.Subject)
+	if args.Body == "" && args.HTMLBody == "" {
+		m.PlaintextBody, m.HTMLBody = old.PlaintextBody, old.HTMLBody
+	}
+	if m.Subject == old.Subject { // Gmail threads by subject too.
+		m.ThreadID, m.headers.references = old.ThreadID, old.headers.references
+	}
+	if err := m.validate(); err != nil {
+		return nil, err
+	}
+	b.discardDraft(old)
+	return b.saveDraft(m, old.draftID), nil
+}

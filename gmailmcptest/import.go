@@ -1,0 +1,136 @@
+package gmailmcptest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+// maxMessageBytes is above the largest mail that Gmail takes in.
+const maxMessageBytes = 100 << 20
+
+var errTooLarge = fmt.Errorf("it is over %d MiB", maxMessageBytes>>20)
+
+// AddEML delivers one mail from its MIME source, such as an .eml file, and
+// returns it as [Server.AddMessage] does. It joins the thread of any mail that
+// it is related to by References or In-Reply-To, and lands unread in the inbox,
+// after the filters. Lines end in "\n" in its bodies, however they did in r.
+//
+// A mail from Google Takeout keeps its thread and its labels instead, and a
+// draft among them stays a draft.
+func (s *Server) AddEML(r io.Reader) (*gmailmcp.Message, error) {
+	mail, err := readEML(withoutByteOrderMark(r))
+	if err != nil {
+		return nil, fmt.Errorf("gmailmcptest: cannot read the mail: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.box.importMail(mail)
+	return clone(mail.Message), nil
+}
+
+// AddMbox delivers each mail of an mbox file as [Server.AddEML] does, and
+// returns how many it added. A mail that cannot be read does not stop it: the
+// error then gives the number and the line of each such mail, and the others
+// have been added.
+func (s *Server) AddMbox(r io.Reader) (int, error) {
+	var mails []*importedMail
+	var errs []error
+	for entry, err := range mboxEntries(withoutByteOrderMark(r)) {
+		var mail *importedMail
+		if err == nil {
+			mail, err = parseImport(entry.source, entry.separator)
+		}
+		if err != nil {
+			errs = append(errs, fmt.Errorf("gmailmcptest: cannot read message %d, at line %d: %w", entry.number, entry.line, err))
+			continue
+		}
+		mails = append(mails, mail)
+	}
+	// In the order of their arrival, a reply comes after the mail that it answers.
+	slices.SortStableFunc(mails, func(a, b *importedMail) int { return a.InternalDate.Compare(b.InternalDate) })
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, mail := range mails {
+		s.box.importMail(mail)
+	}
+	return len(mails), errors.Join(errs...)
+}
+
+// withoutByteOrderMark reads a file as it was before a Windows editor saved it.
+func withoutByteOrderMark(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// An importedMail has been read, but not stored.
+type importedMail struct {
+	*message
+	takeout *takeout // nil for other mail
+}
+
+func readEML(r io.Reader) (*importedMail, error) {
+	source, err := io.ReadAll(io.LimitReader(r, maxMessageBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(source) > maxMessageBytes {
+		return nil, errTooLarge
+	}
+	source = bytes.TrimLeft(source, "\r\n")
+	firstLine, rest, _ := bytes.Cut(source, []byte("\n"))
+	if !isSeparator(firstLine) {
+		return parseImport(source, "")
+	}
+	// Some programs save one mail as an mbox.
+	for line := range bytes.Lines(rest) {
+		if isSeparator(line) {
+			return nil, errors.New("it is an mbox of several mails; use AddMbox")
+		}
+	}
+	return parseImport(rest, string(firstLine))
+}
+
+// parseImport reads a mail, which in an mbox came after the given "From " line.
+func parseImport(source []byte, separator string) (*importedMail, error) {
+	m, envelope, err := parseMIME(source)
+	if err != nil {
+		return nil, err
+	}
+	m.InternalDate = arrival(m.Date, separator)
+	return &importedMail{message: m, takeout: readTakeout(envelope)}, nil
+}
+
+// arrival is when Gmail took a mail in, or zero. Takeout gives it on the "From "
+// line, with a zone. Other programs leave the zone out, or write the time of the
+// export there, so the mail's own date is the better guess.
+func arrival(date time.Time, separator string) time.Time {
+	stamp := separatorTime.FindString(separator)
+	if t, err := time.Parse(time.RubyDate, stamp); err == nil {
+		return t
+	}
+	if !date.IsZero() {
+		return date
+	}
+	t, _ := time.Parse(time.ANSIC, stamp)
+	return t
+}
+
+func (b *mailbox) importMail(mail *importedMail) {
+	if mail.takeout != nil {
+		mail.ThreadID = mail.takeout.threadID
+		mail.LabelIDs = b.takeoutLabelIDs(mail.takeout.labels)
+	}
+	if mail.has(gmailmcp.LabelDraft) {
+		mail.draftID = b.newDraftID()
+	}
+	b.deliver(mail.message)
+}

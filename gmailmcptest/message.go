@@ -1,0 +1,139 @@
+package gmailmcptest
+
+import (
+	"cmp"
+	"html"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+// A message is a stored mail or draft.
+type message struct {
+	gmailmcp.Message // with Raw empty; see source
+
+	draftID string
+	files   []file
+	headers headers
+	source  string // the MIME text that it was given as, if a tool can serve it
+
+	thread       *thread
+	position     position
+	searchableAt time.Time
+	withheld     gmailmcp.OmissionReason // for a draft
+	words        *words                  // made by the first search for text
+}
+
+// headers are those that act on a mail although only its source shows them.
+type headers struct {
+	messageID   string   // without its angle brackets
+	references  []string // the ids of the mail that it answers, oldest first
+	replyTo     []string
+	deliveredTo []string
+	listID      string
+}
+
+func (m *message) isDraft() bool { return m.draftID != "" }
+
+func (m *message) has(labelID string) bool { return slices.Contains(m.LabelIDs, labelID) }
+
+func (m *message) inSpamOrTrash() bool { return m.has(spam) || m.has(trash) }
+
+// isOwn goes by the label too, since imported mail was sent under another address.
+func (m *message) isOwn() bool { return m.has(sent) || isAccount(m.Sender) }
+
+func isAccount(address string) bool { return strings.EqualFold(address, Account) }
+
+func (m *message) withheldFor() gmailmcp.OmissionReason { return cmp.Or(m.withheld, m.thread.withheld) }
+
+func (m *message) recipients() []string {
+	return slices.Concat(m.ToRecipients, m.CcRecipients, m.BccRecipients)
+}
+
+// text is the plain body, or a rough conversion of the HTML one.
+func (m *message) text() string {
+	if m.PlaintextBody != "" {
+		return m.PlaintextBody
+	}
+	return htmlToText(m.HTMLBody)
+}
+
+// markup is the HTML body, or the plain one as HTML.
+func (m *message) markup() string {
+	if m.HTMLBody != "" {
+		return m.HTMLBody
+	}
+	return textToHTML(m.PlaintextBody)
+}
+
+func snippet(text string) string {
+	const maxBytes = 200
+	text = strings.TrimSpace(text)
+	start := strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+	return html.EscapeString(strings.Join(strings.Fields(start), " "))
+}
+
+func (m *message) contentSize() int {
+	return len(m.Subject) + len(m.PlaintextBody) + len(m.HTMLBody) + totalSize(m.files)
+}
+
+func totalSize(files []file) int {
+	size := 0
+	for _, f := range files {
+		size += len(f.Content)
+	}
+	return size
+}
+
+// listAttachments describes the files, after any attachments that a test gave
+// as metadata alone.
+func (m *message) listAttachments() {
+	for _, f := range m.files {
+		number := strconv.Itoa(len(m.Attachments) + 1)
+		m.Attachments = append(m.Attachments, gmailmcp.AttachmentMetadata{
+			ID:       "att-" + m.ID + "-" + number,
+			Filename: f.Filename,
+			MIMEType: f.mimeType(),
+			PartID:   cmp.Or(f.partID, number),
+		})
+	}
+	m.AttachmentIDs = nil
+	for _, a := range m.Attachments {
+		m.AttachmentIDs = append(m.AttachmentIDs, a.ID)
+	}
+}
+
+func (f file) mimeType() string { return cmp.Or(f.MIMEType, "application/octet-stream") }
+
+func (m *message) displayName(address string) string {
+	for _, name := range m.AddressDisplayNames {
+		if name.EmailAddress == address {
+			return name.DisplayName
+		}
+	}
+	return ""
+}
+
+func (m *message) draft() *gmailmcp.Draft {
+	c := clone(m.Message)
+	return &gmailmcp.Draft{
+		ID: m.draftID, MessageID: c.ID, ThreadID: c.ThreadID, Sender: c.Sender,
+		ToRecipients: c.ToRecipients, CcRecipients: c.CcRecipients, BccRecipients: c.BccRecipients,
+		Date: c.Date, Subject: c.Subject, Snippet: c.Snippet, PlaintextBody: c.PlaintextBody, HTMLBody: c.HTMLBody,
+		LabelIDs: c.LabelIDs, ViewURL: c.ViewURL,
+	}
+}
+
+func clone(m gmailmcp.Message) *gmailmcp.Message {
+	m.ToRecipients = slices.Clone(m.ToRecipients)
+	m.CcRecipients = slices.Clone(m.CcRecipients)
+	m.BccRecipients = slices.Clone(m.BccRecipients)
+	m.AddressDisplayNames = slices.Clone(m.AddressDisplayNames)
+	m.AttachmentIDs = slices.Clone(m.AttachmentIDs)
+	m.Attachments = slices.Clone(m.Attachments)
+	m.LabelIDs = slices.Clone(m.LabelIDs)
+	return &m
+}

@@ -1,0 +1,58 @@
+package gmailmcptest
+
+import (
+	"encoding/csv"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jhillyerd/enmime/v2"
+)
+
+// takeout is what Google Takeout says of a mail, in two headers of its own.
+type takeout struct {
+	threadID string
+	labels   []string // by name
+}
+
+// readTakeout returns nil for mail that has neither header.
+func readTakeout(envelope *enmime.Envelope) *takeout {
+	threadID, labels := envelope.GetHeader("X-GM-THRID"), envelope.GetHeader("X-Gmail-Labels")
+	if threadID == "" && labels == "" {
+		return nil
+	}
+	// Takeout writes in decimal the id that Gmail serves in hexadecimal.
+	if n, err := strconv.ParseUint(threadID, 10, 64); err == nil {
+		threadID = strconv.FormatUint(n, 16)
+	}
+	names := csv.NewReader(strings.NewReader(cleanText(labels))) // A name with a comma in it is quoted.
+	names.LazyQuotes, names.TrimLeadingSpace = true, true
+	list, _ := names.Read() // With lazy quotes, only an empty header fails.
+	return &takeout{threadID: threadID, labels: list}
+}
+
+// takeoutStates are listed among the labels, but the endpoint has no label for them.
+var takeoutStates = []string{
+	"", "opened", "archived", "snoozed", "muted",
+	"category purchases", "category travel", "category bills", "category reservations",
+}
+
+// takeoutLabelIDs makes the labels that do not exist yet. The result is not nil,
+// which would mean incoming mail.
+func (b *mailbox) takeoutLabelIDs(names []string) []string {
+	ids := []string{}
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		if slices.Contains(takeoutStates, strings.ToLower(name)) {
+			continue
+		}
+		asID := strings.ToUpper(strings.ReplaceAll(name, " ", "_")) // "Category Updates" is CATEGORY_UPDATES.
+		if slices.Contains(systemLabelIDs, asID) {
+			ids = append(ids, asID)
+			continue
+		}
+		b.ensureParents(name)
+		ids = append(ids, b.ensureLabel(name).ID)
+	}
+	return ids
+}
