@@ -1,0 +1,90 @@
+package outbox_test
+
+import (
+	"cmp"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/outbox"
+)
+
+func TestWhichMessageOfTheThreadCountsAsTheReply(t *testing.T) {
+	const text = "Yes, I can come on Friday."
+	for name, c := range map[string]struct {
+		text, to, label string
+		after           time.Duration // the draft was made, by Gmail's clock
+		counts          bool
+	}{
+		"our text":                        {text: text, counts: true},
+		"our text, wrapped, with a quote": {text: "Yes, I can\r\ncome on Friday.\r\n\r\n> Can you come?", counts: true},
+		"our text below the quote":        {text: "Can you come?\n\n" + text, counts: true},
+		"our text by a slower clock":      {text: text, after: -2 * time.Minute, counts: true},
+		"other text afterwards":           {text: "Sadly not.", after: time.Minute, counts: true},
+		"other text just before":          {text: "Let me see.", after: -time.Second},
+		"our text as part of a line":      {text: text + " Or can I?", after: -time.Second},
+		"our text an hour before":         {text: text, after: -time.Hour},
+		"our text to someone else":        {text: text, to: "bo@example.com", after: time.Minute},
+		"our text in mail that came in":   {text: text, label: gmailmcp.LabelInbox, after: time.Minute},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				reply := w.question()(text)
+				time.Sleep(2 * time.Hour)
+				draft := w.leaveDraft("key", reply)
+				w.discard(draft)
+				m := w.box.AddMessage(gmailmcp.Message{
+					ThreadID: draft.ThreadID, Date: time.Now().Add(c.after), Sender: gmailmcptest.Account, PlaintextBody: c.text,
+					ToRecipients: []string{cmp.Or(c.to, "Ann@Example.com")}, LabelIDs: []string{cmp.Or(c.label, gmailmcp.LabelSent)},
+				})
+
+				sent, err := w.out.Send(w.Context(), "key", reply)
+				if c.counts {
+					require.NoError(w, err)
+					assert.Equal(w, m.ID, sent.ID)
+				} else {
+					assert.ErrorIs(w, err, outbox.ErrDraftGone)
+				}
+			})
+		})
+	}
+}
+
+func TestAReplyToOurOwnMailDoesNotTakeThatForItself(t *testing.T) {
+	inWorld(t, func(w *world) {
+		reminder := letter()
+		reminder.ReplyToMessageID = w.send("first", letter()).ID
+		w.discard(w.leaveDraft("reminder", reminder))
+		assert.ErrorIs(w, w.failToSend("reminder", reminder), outbox.ErrDraftGone)
+	})
+}
+
+func TestMailOfAnyShapeIsFoundAfterALostReply(t *testing.T) {
+	for name, reshape := range map[string]func(*gmailmcp.CreateDraftRequest){
+		"names":      func(r *gmailmcp.CreateDraftRequest) { r.To = []string{`"Lee, Ann" <ANN@example.com>; bo@example.com`} },
+		"blind copy": func(r *gmailmcp.CreateDraftRequest) { r.To, r.Bcc = nil, r.To },
+		"HTML":       func(r *gmailmcp.CreateDraftRequest) { r.Body, r.HTMLBody = "", "<p>Yes.</p>" },
+		"signature":  func(r *gmailmcp.CreateDraftRequest) { r.IncludeSignature = true },
+		"a file alone": func(r *gmailmcp.CreateDraftRequest) {
+			r.Body, r.Attachments = "", []gmailmcp.Attachment{{Filename: "a.txt", Content: []byte("a")}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.box.SetLatency(time.Second)
+				for i, req := range []*gmailmcp.CreateDraftRequest{letter(), w.question()("Yes.")} {
+					reshape(req)
+					w.box.FailNext("send_message", gmailmcptest.LostReply())
+					sent := w.send(strconv.Itoa(i), req)
+					require.Len(w, w.box.Sent(), i+1)
+					assert.Equal(w, w.box.Sent()[i].ID, sent.ID)
+				}
+			})
+		})
+	}
+}

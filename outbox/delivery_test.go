@@ -1,0 +1,197 @@
+package outbox_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/internal/lease"
+	"gmailmcp.example/gmailmcp/outbox"
+)
+
+var faults = map[string]gmailmcptest.Fault{
+	"no fault":          {},
+	"cut connection":    gmailmcptest.CutConnection(),
+	"lost reply":        gmailmcptest.LostReply(),
+	"half a reply":      gmailmcptest.HalfReply(),
+	"stall":             gmailmcptest.Stall(),
+	"stall after a run": gmailmcptest.Stall().AfterRunning(),
+	"502":               gmailmcptest.ErrorPage(http.StatusBadGateway),
+	"502 after a run":   gmailmcptest.ErrorPage(http.StatusBadGateway).AfterRunning(),
+	"rate limit":        gmailmcptest.RateLimited(),
+}
+
+func TestOneCallGetsPastAFaultWithoutASearch(t *testing.T) {
+	for name, fault := range faults {
+		for _, tool := range []string{"create_draft", "send_message"} {
+			t.Run(name+" in "+tool, func(t *testing.T) {
+				inWorld(t, func(w *world) {
+					w.box.FailNext(tool, fault)
+					sent, loaded, err := w.out.LoadOrSend(w.Context(), "key", letter())
+					require.NoError(w, err)
+					assert.False(w, loaded)
+					w.assertOnlyMail(sent)
+					assert.Empty(w, w.box.Calls("search_threads", "list_drafts"))
+				})
+			})
+		}
+	}
+}
+
+func TestAfterACrashAtAnyStepTheNextProcessSendsOnce(t *testing.T) {
+	for name, fault := range faults {
+		for updates := range 7 {
+			for _, lastUpdateFails := range []bool{false, true} {
+				t.Run(fmt.Sprint(name, " ", updates, " ", lastUpdateFails), func(t *testing.T) {
+					inWorld(t, func(w *world) {
+						reply := w.question()("Yes.")
+						dying := w.mortalStore(updates)
+						dying.lastUpdateFails = lastUpdateFails
+						w.box.FailNext("send_message", fault)
+						before, err := outbox.New(w.client(), dying).Send(w.Context(), "key", reply)
+
+						w.assertOnlyMail(w.send("key", reply))
+						if err == nil {
+							w.assertOnlyMail(before)
+						}
+					})
+				})
+			}
+		}
+	}
+}
+
+func TestASendThatGmailIsStillWorkingOnIsNotRepeated(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.intercept("send_message", func(pass func() *http.Response) (*http.Response, error) {
+			time.AfterFunc(25*time.Second, func() { pass().Body.Close() })
+			return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}, nil
+		})
+		ctx, cancel := context.WithTimeout(w.Context(), time.Second)
+		defer cancel()
+		_, err := w.out.Send(ctx, "key", letter())
+		require.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+
+		w.out = outbox.New(w.client(), w.store)
+		w.assertOnlyMail(w.send("key", letter()))
+		time.Sleep(time.Minute)
+		assert.Len(w, w.box.Calls("send_message"), 1)
+	})
+}
+
+func TestACallGivesUpAfterThreeUnknownOutcomes(t *testing.T) {
+	for _, tool := range []string{"create_draft", "send_message"} {
+		inWorld(t, func(w *world) {
+			cut := gmailmcptest.CutConnection()
+			w.box.FailNext(tool, cut, cut, cut)
+			assert.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrOutcomeUnknown)
+			assert.Len(w, w.box.Calls(tool), 3)
+			w.assertOnlyMail(w.send("key", letter()))
+		})
+	}
+}
+
+func TestARefusalLeavesTheDraftForTheNextCall(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.FailNext("send_message", gmailmcptest.DailyQuota())
+		err := w.failToSend("key", letter())
+		assert.ErrorIs(w, err, gmailmcp.ErrDailyQuota)
+		assert.NotErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		w.onlyDraft()
+
+		time.Sleep(24 * time.Hour)
+		start := time.Now()
+		w.assertOnlyMail(w.send("key", letter()))
+		assert.Zero(w, time.Since(start))
+		assert.Empty(w, w.box.Drafts())
+	})
+}
+
+// slowPerson approves after the given time, whether or not the call has been cancelled.
+func (w *world) slowPerson(delay time.Duration) *gmailmcp.Client {
+	w.box.RequireApproval("send_message")
+	return w.client(gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) {
+		time.Sleep(delay)
+		return gmailmcp.AllowOnce, nil
+	}))
+}
+
+func TestTheLeaseLastsWhileAPersonThinks(t *testing.T) {
+	inWorld(t, func(w *world) {
+		slow := outbox.New(w.slowPerson(time.Hour), w.store)
+		go func() {
+			_, err := slow.Send(w.Context(), "key", letter())
+			assert.NoError(w, err)
+		}()
+		time.Sleep(time.Second)
+
+		sent, loaded, err := outbox.New(w.user, w.store).LoadOrSend(w.Context(), "key", letter())
+		require.NoError(w, err)
+		assert.True(w, loaded)
+		w.assertOnlyMail(sent)
+	})
+}
+
+func TestAProcessThatLosesTheLeaseGivesUpItsSend(t *testing.T) {
+	inWorld(t, func(w *world) {
+		_, err := outbox.New(w.slowPerson(lease.ShortTerm), w.mortalStore(2)).Send(w.Context(), "key", letter())
+		assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		assert.ErrorContains(w, err, "lease was lost")
+		assert.NotErrorIs(w, err, context.Canceled)
+		assert.Empty(w, w.box.Sent())
+
+		w.out = outbox.New(w.user, w.store)
+		w.assertOnlyMail(w.send("key", letter()))
+	})
+}
+
+func TestARequestOfAFrozenProcessThatArrivesLateSendsNoSecondMail(t *testing.T) {
+	for _, tool := range []string{"create_draft", "send_message"} {
+		inWorld(t, func(w *world) {
+			other := outbox.New(w.client(), w.store)
+			frozen := w.mortalStore(1000)
+			w.store = frozen
+			w.intercept(tool, func(pass func() *http.Response) (*http.Response, error) {
+				frozen.updatesLeft.Store(0)
+				time.Sleep(10 * time.Minute)
+				frozen.updatesLeft.Store(1000)
+				return pass(), nil
+			})
+			var wg sync.WaitGroup
+			wg.Go(func() {
+				_, err := w.out.Send(w.Context(), "key", letter())
+				assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+			})
+			synctest.Wait()
+
+			sent, err := other.Send(w.Context(), "key", letter())
+			require.NoError(w, err)
+			time.Sleep(10 * time.Minute)
+			wg.Wait()
+			assert.Len(w, w.box.Calls(tool), 2)
+			w.assertOnlyMail(sent)
+			assert.Equal(w, sent, w.send("key", letter()))
+		})
+	}
+}
+
+func TestResultsWithoutIDs(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.replaceResult("create_draft", `{}`)
+		assert.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrProtocol)
+		assert.Empty(w, w.box.Calls("send_message"))
+
+		w.replaceResult("send_message", `{}`)
+		w.assertOnlyMail(w.send("key", letter()))
+		w.assertOnlyMail(w.send("key", letter()))
+	})
+}

@@ -1,0 +1,112 @@
+package outbox_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/outbox"
+)
+
+func TestALaterCallFindsTheMailAndWhenItWent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		start := time.Now()
+		w.leaveInDoubt("key", letter(), gmailmcptest.LostReply())
+		time.Sleep(time.Hour)
+
+		w.box.FailNext("get_thread", gmailmcptest.DailyQuota())
+		err := w.failToSend("key", letter())
+		assert.ErrorIs(w, err, gmailmcp.ErrDailyQuota)
+		assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		time.Sleep(24 * time.Hour)
+
+		sent, loaded, err := w.out.LoadOrSend(w.Context(), "key", letter())
+		require.NoError(w, err)
+		assert.True(w, loaded)
+		assert.WithinDuration(w, start, sent.Date, time.Second)
+		w.assertOnlyMail(sent)
+	})
+}
+
+func TestADiscardedDraftIsNeitherSentNorTakenForSent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.leaveInDoubt("key", letter(), gmailmcptest.CutConnection())
+		w.discard(w.onlyDraft())
+		for range 2 {
+			err := w.failToSend("key", letter())
+			assert.ErrorIs(w, err, outbox.ErrDraftGone)
+			assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		}
+		assert.Empty(w, w.box.Sent())
+
+		require.NoError(w, w.out.Forget(w.Context(), "key"))
+		w.assertOnlyMail(w.send("key", letter()))
+	})
+}
+
+func TestADraftThatTheUserSentCountsAsSent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.sendByHand(w.leaveDraft("key", letter()))
+		w.assertOnlyMail(w.send("key", letter()))
+	})
+}
+
+func TestADraftThatTheUserSentToSomeoneElseDoesNot(t *testing.T) {
+	inWorld(t, func(w *world) {
+		draft := w.leaveDraft("key", letter())
+		w.edit(&gmailmcp.UpdateDraftRequest{DraftID: draft.ID, To: []string{"bo@example.com"}})
+		w.sendByHand(draft)
+		assert.ErrorIs(w, w.failToSend("key", letter()), outbox.ErrDraftGone)
+		assert.Len(w, w.box.Sent(), 1)
+	})
+}
+
+func TestAnEditedDraftGoesAsItStandsAndIsFoundAfterALostReply(t *testing.T) {
+	inWorld(t, func(w *world) {
+		reply := w.question()("Yes.")
+		draft := w.leaveDraft("key", reply)
+		time.Sleep(time.Minute)
+		w.edit(&gmailmcp.UpdateDraftRequest{DraftID: draft.ID, To: []string{"bo@example.com"}, Subject: "Another thread", Body: "No."})
+
+		question := gmailmcptest.Fault{}
+		w.box.FailNext("send_message", question, gmailmcptest.LostReply())
+		w.assertOnlyMail(w.send("key", reply))
+		assert.Equal(w, []string{"bo@example.com"}, w.box.Sent()[0].ToRecipients)
+	})
+}
+
+func (w *world) edit(req *gmailmcp.UpdateDraftRequest) {
+	w.Helper()
+	_, err := w.user.UpdateDraft(w.Context(), req)
+	require.NoError(w, err)
+}
+
+func TestASentDraftThatCanStillBeRead(t *testing.T) {
+	for name, fields := range map[string]string{
+		"with its message":  `"labelIds":["SENT"],"toRecipients":["ann@example.com"],"messageId":%q`,
+		"with a label only": `"labelIds":["SENT"],"snippet":%q`,
+		"without labels":    `"messageId":%q`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.leaveInDoubt("key", letter(), gmailmcptest.LostReply())
+				w.replaceResult("get_draft", "{"+fmt.Sprintf(fields, w.box.Sent()[0].ID)+"}")
+				w.assertOnlyMail(w.send("key", letter()))
+			})
+		})
+	}
+}
+
+func TestATrashedDraftThatCanStillBeReadIsNotSent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.leaveInDoubt("key", letter(), gmailmcptest.CutConnection())
+		w.replaceResult("get_draft", `{"labelIds":["DRAFT","TRASH"]}`)
+		assert.ErrorIs(w, w.failToSend("key", letter()), outbox.ErrDraftGone)
+		assert.Empty(w, w.box.Sent())
+	})
+}
