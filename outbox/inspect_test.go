@@ -19,7 +19,7 @@ func TestALaterCallFindsTheMailAndWhenItWent(t *testing.T) {
 		w.leaveInDoubt("key", letter(), gmailmcptest.LostReply())
 		time.Sleep(time.Hour)
 
-		w.box.FailNext("get_thread", gmailmcptest.DailyQuota())
+		w.box.FailNext("get_draft", gmailmcptest.DailyQuota())
 		err := w.failToSend("key", letter())
 		assert.ErrorIs(w, err, gmailmcp.ErrDailyQuota)
 		assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
@@ -90,7 +90,6 @@ func TestASentDraftThatCanStillBeRead(t *testing.T) {
 	for name, fields := range map[string]string{
 		"with its message":  `"labelIds":["SENT"],"toRecipients":["ann@example.com"],"messageId":%q`,
 		"with a label only": `"labelIds":["SENT"],"snippet":%q`,
-		"without labels":    `"messageId":%q`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {

@@ -41,7 +41,8 @@ const (
 )
 
 // Run has two processes send the same 200 mails, while it kills them at random
-// and loses their requests and replies. Everyone must get exactly one mail.
+// and loses their requests and replies, and search lags by an hour. Everyone must
+// get exactly one mail.
 //
 // create makes an empty store and returns where it is, and open opens that. The
 // child processes run the calling test again, which must be a top-level one.
@@ -60,6 +61,7 @@ func Run(t *testing.T, create func() string, open func(location string) (store.S
 	box := gmailmcptest.NewServer()
 	defer box.Close()
 	original := box.AddMessage(gmailmcp.Message{Sender: "host@example.com", Subject: subject, PlaintextBody: "Who is coming?"}).ID
+	box.SetSearchLag(time.Hour)
 	planFaults(box)
 
 	var kills atomic.Int32
@@ -147,7 +149,7 @@ func (p *process) runUntilKilled(t *testing.T) bool {
 	go func() { exited <- child.Run() }()
 
 	// Counting requests, not time, gives as many kills on a fast machine as on a slow one.
-	for range 1 + p.random.IntN(80) {
+	for range 1 + p.random.IntN(40) {
 		select {
 		case <-p.requests:
 		case err := <-exited:
