@@ -105,6 +105,7 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		"has no address": {
 			"me, Ann <ann@example.com>",
 			"Bo, ann@example.com",
+			"bcc, Ann <ann@example.com>",
 			"Bo, <ann@example.com>",
 			"Bo; Ann <ann@example.com>",
 			`Bo, "Ann" <ann@example.com>`,
@@ -133,7 +134,7 @@ func TestARefusalNamesItsCause(t *testing.T) {
 		"several addresses":       {"a@example.com b@example.com"},
 		"without its partner":     {"Ann <ann@example.com", "<ann@example.com, bo@example.com>"},
 		"text after the address":  {"<ann@example.com> Ann"},
-		"a space or an invisible": {"Ann ann@example.com", "an\u200bn@example.com", "ann@example.com, Secret: boss@example.com"},
+		"a space or an invisible": {"Ann ann@example.com", "an\u200bn@example.com", "ann@example.com; Secret: boss@example.com"},
 		"punctuation": {
 			`"x@a.example,y"@example.com`, "a\xff@example.com", "ann@example.com。", "`ann@example.com`",
 			"•ann@example.com", "ann@example.com?subject=Hi", "ann@", "@example.com",

@@ -26,7 +26,7 @@ var (
 	addressInName = regexp.MustCompile(`[^\s"<>()\[\],;:@]+@` + domainLabel + `(?:\.` + domainLabel + `)+`)
 
 	// attemptedAddress matches text that was more likely meant as a recipient than as a surname.
-	attemptedAddress = regexp.MustCompile(`(?i)[@<>]|\pL\.\pL\pL|^ *(?:me|myself) *$`)
+	attemptedAddress = regexp.MustCompile(`(?i)[@<>]|\pL\.\pL\pL|^ *(?:me|myself|b?cc) *$`)
 
 	// groupName matches the start of the standard's "team: ann@example.com, bo@example.com;".
 	groupName = regexp.MustCompile(`^[^@:<>]+:`)
@@ -41,20 +41,20 @@ func parseList(entry string) ([]string, error) {
 	}
 
 	var addresses []string
-	mayHoldGroup := strings.Contains(entry, ";")
-	commaEndsRecipients := false
+	commaEndsRecipients := false // set after a recipient whose only comma was the one that ended it
 	for i, it := range items {
 		if isEmptyGroup(it) {
 			continue
 		}
 		if !strings.Contains(it.structure, "@") {
-			// In "Ann <ann@example.com>, Bo, Cy <cy@example.com>", Bo is a recipient.
-			if commaEndsRecipients || i+1 == len(items) || !isOneName(it, items[i+1]) {
+			startsNextName := i+1 < len(items) && isOneName(it, items[i+1])
+			// In "Ann <ann@example.com>, Bo, Cy <cy@example.com>", Bo may be a recipient.
+			if !startsNextName || commaEndsRecipients {
 				return nil, noAddressError(it)
 			}
 			continue
 		}
-		address, err := parseRecipient(it, mayHoldGroup)
+		address, err := parseRecipient(it)
 		if err != nil {
 			return nil, err
 		}
@@ -104,11 +104,11 @@ func noAddressError(it item) error {
 }
 
 // parseRecipient returns the address of an item that has an @ in it.
-func parseRecipient(it item, mayHoldGroup bool) (string, error) {
+func parseRecipient(it item) (string, error) {
 	start, end := 0, len(it.text)
 	if brackets := bracketed.FindStringSubmatchIndex(it.structure); brackets != nil {
 		start, end = brackets[2], brackets[3]
-	} else if mayHoldGroup {
+	} else if it.mayStartGroup {
 		start = len(groupName.FindString(it.structure))
 	}
 	written := withoutComments(it, start, end)

@@ -12,6 +12,9 @@ type item struct {
 	unquoted  string // with each quoted name overwritten by underscores
 	structure string // the same, and with each comment overwritten by spaces
 	separator byte   // the comma or semicolon after it, or 0 at the end
+
+	// mayStartGroup is set if a semicolon, which ends a group, comes anywhere after it.
+	mayStartGroup bool
 }
 
 var (
@@ -29,6 +32,7 @@ var (
 func split(entry string) []item {
 	unquoted := overwrite(entry, quotedName, '_')
 	structure := overwrite(unquoted, comment, ' ')
+	lastSemicolon := strings.LastIndexByte(structure, ';')
 
 	var items []item
 	for start := 0; start < len(entry); {
@@ -38,10 +42,11 @@ func split(entry string) []item {
 		}
 		if strings.TrimSpace(entry[start:end]) != "" {
 			items = append(items, item{
-				text:      entry[start:end],
-				unquoted:  unquoted[start:end],
-				structure: structure[start:end],
-				separator: separator,
+				text:          entry[start:end],
+				unquoted:      unquoted[start:end],
+				structure:     structure[start:end],
+				separator:     separator,
+				mayStartGroup: end <= lastSemicolon,
 			})
 		}
 		start = end + 1

@@ -105,7 +105,7 @@ func (in *inspector) readChildren(parent part, mediaType, boundary string) error
 	children := multipart.NewReader(io.MultiReader(parent.body, strings.NewReader("\r\n\r\n")), boundary)
 	for n := 0; ; n++ {
 		child, err := children.NextRawPart()
-		if err == io.EOF && n > 0 { // A wrapped EOF means that the source was cut short.
+		if err == io.EOF && n > 0 { //nolint:errorlint // A wrapped EOF means that the source was cut short.
 			return nil
 		}
 		if err != nil {
