@@ -11,14 +11,15 @@ import (
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
-// launchWait is how long a browser's launcher has to fail. Some launchers run
-// for as long as the browser does.
+// launchWait is how long to wait for a browser's launcher to report a failure.
+// Some launchers run for as long as the browser does.
 const launchWait = 2 * time.Second
 
-// open shows the sign-in page at link, by default in the browser and with the reason.
+// open shows the sign-in page at link. By default it prints why a sign-in is
+// needed and starts the browser.
 func (in *signIn) open(link string, reason error) error {
-	if in.ui.OpenURL != nil {
-		return in.ui.OpenURL(link)
+	if in.config.OpenURL != nil {
+		return in.config.OpenURL(link)
 	}
 	in.printf("%v\n", reason)
 	if err := launchBrowser(link); err != nil {

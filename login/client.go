@@ -26,7 +26,7 @@ func readClient(path string) (client, error) {
 	}
 	f, err := readCredentials[secretFile](path, kindDesktopClient)
 	if err == nil {
-		err = f.Installed.check()
+		err = f.Installed.validate()
 	}
 	if err != nil {
 		return client{}, fmt.Errorf("login: client secret file %s: %w; sign-in needs the JSON of a Desktop OAuth client, from %s",
@@ -35,7 +35,7 @@ func readClient(path string) (client, error) {
 	return f.Installed, nil
 }
 
-func (c client) check() error {
+func (c client) validate() error {
 	switch {
 	case c.ID == "":
 		return errors.New("it has no client_id")

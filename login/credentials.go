@@ -26,8 +26,8 @@ const (
 	kindUnknown        kind = "JSON of some other kind"
 )
 
-// marks are the fields that tell the kinds apart.
-type marks struct {
+// kindFields are the fields that tell the kinds apart.
+type kindFields struct {
 	Installed    *struct{} `json:"installed"`
 	Web          *struct{} `json:"web"`
 	Type         string    `json:"type"`
@@ -35,21 +35,21 @@ type marks struct {
 	RefreshToken string    `json:"refresh_token"`
 }
 
-func (m marks) kind() kind {
+func (f kindFields) kind() kind {
 	switch {
-	case m.Installed != nil:
+	case f.Installed != nil:
 		return kindDesktopClient
-	case m.Web != nil:
+	case f.Web != nil:
 		return kindWebClient
-	case m.Type == "service_account":
+	case f.Type == "service_account":
 		return kindServiceAccount
-	case m.Type == "authorized_user":
+	case f.Type == "authorized_user":
 		return kindGcloud
-	case m.Version == formatVersion:
+	case f.Version == formatVersion:
 		return kindToken
-	case m.Version > formatVersion:
+	case f.Version > formatVersion:
 		return kindNewerToken
-	case m.RefreshToken != "":
+	case f.RefreshToken != "":
 		return kindForeignToken
 	}
 	return kindUnknown
@@ -70,11 +70,11 @@ func readCredentials[T any](path string, want kind) (v T, err error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return v, errors.New("it is empty")
 	}
-	var m marks
-	if err := json.Unmarshal(data, &m); err != nil {
+	var fields kindFields
+	if err := json.Unmarshal(data, &fields); err != nil {
 		return v, damaged(err)
 	}
-	if got := m.kind(); got != want {
+	if got := fields.kind(); got != want {
 		return v, fmt.Errorf("it is %s", got)
 	}
 	if err := json.Unmarshal(data, &v); err != nil {

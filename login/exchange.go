@@ -14,7 +14,8 @@ import (
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
-// requestTimeout bounds a token request, which no caller's deadline reaches.
+// requestTimeout bounds a token request. Token takes no context, so the deadline
+// of the call that needs the token does not apply.
 const requestTimeout = 30 * time.Second
 
 func (c client) config() *oauth2.Config {
@@ -26,13 +27,13 @@ func (c client) config() *oauth2.Config {
 	}
 }
 
-// redeem trades the code of a sign-in, made with config, for a grant.
-func (c client) redeem(ctx context.Context, config *oauth2.Config, code, verifier string) (grant, error) {
+// exchange trades the code of a sign-in, made with config, for a grant.
+func (c client) exchange(ctx context.Context, config *oauth2.Config, code, verifier string) (grant, error) {
 	ctx, cancel := requestContext(ctx)
 	defer cancel()
 	t, err := config.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	if err != nil {
-		return grant{}, fmt.Errorf("login: completing the sign-in: %w", c.explain(err, code, verifier))
+		return grant{}, fmt.Errorf("login: completing the sign-in: %w", c.redact(err, code, verifier))
 	}
 	if t.RefreshToken == "" {
 		return grant{}, fmt.Errorf("%w: Google sent no refresh token, so the sign-in would not last", ErrSignInRequired)
@@ -49,12 +50,12 @@ func (c client) refresh(ctx context.Context, g grant) (grant, error) {
 	if err == nil {
 		return newGrant(t, g.Scopes), nil
 	}
-	err = c.explain(err, g.RefreshToken)
+	err = c.redact(err, g.RefreshToken)
 	if r, ok := errors.AsType[*oauth2.RetrieveError](err); ok && r.ErrorCode == "invalid_grant" {
-		return g, fmt.Errorf("%w: the saved sign-in was revoked or has expired, as it does after 7 days while the consent screen is in Testing: %w",
+		return grant{}, fmt.Errorf("%w: the saved sign-in was revoked or has expired, as it does after 7 days while the consent screen is in Testing: %w",
 			ErrSignInRequired, err)
 	}
-	return g, fmt.Errorf("login: refreshing the token: %w", err)
+	return grant{}, fmt.Errorf("login: refreshing the token: %w", err)
 }
 
 // requestContext bounds a token request and keeps it from following redirects,
@@ -65,35 +66,47 @@ func requestContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithValue(ctx, oauth2.HTTPClient, &hc), requestTimeout)
 }
 
-// explain turns the failure of a token request into a refusal or a network
-// error, free of the secrets that the request carried.
-func (c client) explain(err error, secrets ...string) error {
-	if r, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		r.Body = nil // its Error prints the body, and a proxy's page may quote the request
+// redact turns the failure of a token request into a [responseError] or a
+// [url.Error], without the secrets that the request carried.
+func (c client) redact(err error, secrets ...string) error {
+	if response, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		response.Body = nil // Its Error method prints the body, and a proxy's page may quote the request.
 		for _, secret := range append(secrets, c.Secret) {
 			if secret != "" {
-				r.ErrorDescription = strings.ReplaceAll(r.ErrorDescription, secret, "[hidden]")
+				response.ErrorDescription = strings.ReplaceAll(response.ErrorDescription, secret, "[hidden]")
 			}
 		}
-		return refusal{r}
+		return responseError{cause: response}
 	}
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return err
 	}
-	// oauth2 reports a cut or garbled reply as bare text, though it is no verdict on the sign-in.
+	// Package oauth2 reports a truncated or garbled response as plain text. Mark it
+	// as a network failure, since it says nothing about the sign-in.
 	return &url.Error{Op: "Post", URL: c.TokenURL, Err: err}
 }
 
-// A refusal is the token endpoint's error, worded for a person.
-type refusal struct{ cause *oauth2.RetrieveError }
-
-func (r refusal) Unwrap() error { return r.cause }
-
-func (r refusal) Error() string {
-	if r.cause.ErrorCode == "" {
-		return fmt.Sprintf("the token endpoint answered HTTP %d", r.cause.Response.StatusCode)
+// isRejection reports whether the token endpoint rejected the client or the
+// grant, as opposed to being busy, broken or out of reach.
+func isRejection(err error) bool {
+	response, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok || response.ErrorCode == "" {
+		return false
 	}
-	return describe(r.cause.ErrorCode, r.cause.ErrorDescription)
+	status := response.Response.StatusCode
+	return status == http.StatusBadRequest || status == http.StatusUnauthorized
+}
+
+// A responseError is the token endpoint's error, worded for a person.
+type responseError struct{ cause *oauth2.RetrieveError }
+
+func (e responseError) Unwrap() error { return e.cause }
+
+func (e responseError) Error() string {
+	if e.cause.ErrorCode == "" {
+		return fmt.Sprintf("the token endpoint answered HTTP %d", e.cause.Response.StatusCode)
+	}
+	return describe(e.cause.ErrorCode, e.cause.ErrorDescription)
 }
 
 // advice says what to do about Google's OAuth error codes.
@@ -104,7 +117,7 @@ var advice = map[string]string{
 	"invalid_client":        "the client secret file is out of date: get a new one at " + newClientPage,
 }
 
-// describe words an OAuth error, from the token endpoint or from the redirect.
+// describe explains an OAuth error, from the token endpoint or from the redirect.
 func describe(code, description string) string {
 	s := "Google answered " + code
 	if description != "" {

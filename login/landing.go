@@ -20,8 +20,8 @@ func (in *signIn) serve(ctx context.Context, listener net.Listener) (stop func()
 	server := &http.Server{
 		ReadHeaderTimeout: 10 * time.Second,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			// Under ctx, not the request's context: closing the tab must not waste the code.
-			in.land(ctx, r).write(w)
+			// The request's own context would cancel the sign-in if the tab were closed.
+			in.handleRedirect(ctx, r).write(w)
 		}),
 	}
 	go server.Serve(listener) //nolint:errcheck // it returns when stopped
@@ -34,15 +34,22 @@ func (in *signIn) serve(ctx context.Context, listener net.Listener) (stop func()
 	}
 }
 
-// land completes the sign-in before it answers, so that the page tells the truth.
-func (in *signIn) land(ctx context.Context, r *http.Request) page {
-	switch {
-	case !in.accept(ctx, r.URL.Query()):
-		return page{Status: http.StatusBadRequest, Title: "This is not the current sign-in",
-			Text: "The program is still waiting. Use the newest link that it showed."}
-	case in.err != nil:
-		return page{Status: http.StatusForbidden, Title: "Sign-in failed",
-			Text: "Nothing was saved. Return to the program to try again.", Detail: strings.TrimPrefix(in.err.Error(), "login: ")}
+// handleRedirect completes the sign-in first, so that the page can show how it ended.
+func (in *signIn) handleRedirect(ctx context.Context, r *http.Request) page {
+	if !in.accept(ctx, r.URL.Query()) {
+		return page{
+			Status: http.StatusBadRequest,
+			Title:  "This is not the current sign-in",
+			Text:   "The program is still waiting. Use the newest link that it showed.",
+		}
+	}
+	if in.err != nil {
+		return page{
+			Status: http.StatusForbidden,
+			Title:  "Sign-in failed",
+			Text:   "Nothing was saved. Return to the program to try again.",
+			Detail: strings.TrimPrefix(in.err.Error(), "login: "),
+		}
 	}
 	return page{Status: http.StatusOK, Title: "You are signed in", Text: "You can close this tab and return to the program."}
 }

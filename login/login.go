@@ -29,8 +29,9 @@ type Config struct {
 	// Desktop OAuth client.
 	ClientSecretFile string
 
-	// TokenFile holds the sign-in of one account. Its directory must be
-	// writable. The default is gmailmcp/<client id>.json under [os.UserConfigDir].
+	// TokenFile holds the sign-in of one account. The default is
+	// gmailmcp/<client id>.json under [os.UserConfigDir]. A sign-in needs to write
+	// to its directory. A refresh that cannot be saved is kept in memory.
 	TokenFile string
 
 	// Scopes are full scope URLs. The default is gmail.modify. A saved sign-in
@@ -50,13 +51,18 @@ type Config struct {
 	// pending only when the context ends at the prompt.
 	Input io.Reader
 
-	// Output receives instructions for the person. The default is [os.Stderr].
+	// Output receives instructions for the person, and a notice if a refresh
+	// cannot be saved. The default is [os.Stderr].
 	Output io.Writer
 }
 
-// TokenSource returns the tokens of the saved sign-in. If that is missing, dead
-// or short of a scope, it first has the person sign in, and waits for them
-// until ctx ends.
+// TokenSource returns the tokens of the saved sign-in. If that is missing,
+// revoked, expired or short of a scope, it first has the person sign in, and
+// waits for them until ctx ends.
+//
+// It starts with a refresh, since Google may have withdrawn the stored access
+// token. If Google gives no answer within five seconds, that token is used until
+// it expires.
 //
 // The source outlives ctx and is safe for concurrent use. It never starts a
 // sign-in of its own: when one is needed, its error matches [ErrSignInRequired],
@@ -71,7 +77,7 @@ func TokenSource(ctx context.Context, c Config) (oauth2.TokenSource, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := s.current(ctx)
+	g, err := s.current(ctx, s.refreshAtStart)
 	if errors.Is(err, ErrSignInRequired) {
 		g, err = newSignIn(c, s, g.Scopes).run(ctx, err)
 	}

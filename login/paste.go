@@ -25,13 +25,18 @@ func (in *signIn) paste(ctx context.Context, link string, noBrowser error) error
 	for {
 		in.printf("\nPaste the address: ")
 		line, err := in.awaitLine(ctx)
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			in.printf("\n")
-			return gaveUp(ctx)
-		case in.finished() || in.accept(ctx, pastedQuery(line)):
+			return cancelledError(ctx)
+		}
+		if in.finished() {
 			return nil
-		case err != nil:
+		}
+		// Try the line before its error: the last one may have no line break.
+		if in.accept(ctx, pastedQuery(line)) {
+			return nil
+		}
+		if err != nil {
 			in.printf("\n")
 			return fmt.Errorf("no browser opened (%w) and no address was pasted (%w): run the program once in a terminal", noBrowser, err)
 		}
@@ -41,10 +46,10 @@ func (in *signIn) paste(ctx context.Context, link string, noBrowser error) error
 
 // awaitLine returns the next line of input.
 //
-// The browser can still reach the loopback server, through a forwarded port for
-// one. A read of a terminal cannot be called off portably, and left pending it
-// would swallow the answer to the program's next prompt, so the person is then
-// asked to end it.
+// The browser may reach the loopback server after all, such as through a
+// forwarded port. The person is then asked to press Enter, because a read from a
+// terminal cannot be cancelled portably, and a pending one would swallow the
+// answer to the program's next prompt.
 func (in *signIn) awaitLine(ctx context.Context) (string, error) {
 	type result struct {
 		line string
@@ -52,8 +57,8 @@ func (in *signIn) awaitLine(ctx context.Context) (string, error) {
 	}
 	read := make(chan result, 1)
 	go func() {
-		line, err := readLine(in.ui.Input)
-		read <- result{line, err}
+		line, err := readLine(in.config.Input)
+		read <- result{line: line, err: err}
 	}()
 	answered := in.done
 	for {
@@ -78,13 +83,16 @@ func (in *signIn) finished() bool {
 	}
 }
 
-// readLine does not buffer, because what follows the line is the program's.
+// readLine does not buffer, because the input after the line belongs to the program.
 func readLine(r io.Reader) (string, error) {
 	var line []byte
 	var b [1]byte
 	for {
-		if _, err := io.ReadFull(r, b[:]); err != nil || b[0] == '\n' {
+		if _, err := io.ReadFull(r, b[:]); err != nil {
 			return string(line), err
+		}
+		if b[0] == '\n' {
+			return string(line), nil
 		}
 		line = append(line, b[0])
 	}

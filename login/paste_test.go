@@ -5,9 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -28,7 +26,7 @@ func startSignIn(ctx context.Context, t *testing.T, c Config) *terminal {
 	stdin, keyboard, err := os.Pipe()
 	require.NoError(t, err)
 	t.Cleanup(func() { stdin.Close(); keyboard.Close() })
-	term := &terminal{t, make(chan string, 100), stdin, keyboard, make(chan error, 1)}
+	term := &terminal{t: t, screen: make(chan string, 100), stdin: stdin, keyboard: keyboard, result: make(chan error, 1)}
 	c.Input, c.Output = stdin, term
 	go func() {
 		_, err := TokenSource(ctx, c)
@@ -73,7 +71,7 @@ func (term *terminal) unread() string {
 var errNoBrowser = errors.New("no browser")
 
 func headless(t *testing.T) Config {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	c.OpenURL = func(string) error { return errNoBrowser }
 	return c
 }
@@ -130,33 +128,4 @@ func TestCancelAtThePrompt(t *testing.T) {
 	term.await("Paste the address")
 	cancel()
 	assert.ErrorIs(t, <-term.result, context.Canceled)
-}
-
-func TestDefaultBrowser(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("stands in for xdg-open")
-	}
-	for want, tc := range map[string]struct{ ssh, display, launcher string }{
-		"browser that just opened": {"", ":0", `case "$1" in http://127.0.0.1*) exit 0;; esac; exit 1`},
-		"exit status 3":            {"", ":0", "exit 3"},
-		"no display":               {"", "", "exit 0"},
-		"SSH session":              {"set", ":0", "exit 0"},
-	} {
-		t.Run(want, func(t *testing.T) {
-			bin := t.TempDir()
-			require.NoError(t, os.WriteFile(filepath.Join(bin, "xdg-open"), []byte("#!/bin/sh\n"+tc.launcher), 0o700))
-			t.Setenv("PATH", bin)
-			t.Setenv("SSH_CONNECTION", tc.ssh)
-			t.Setenv("DISPLAY", tc.display)
-			t.Setenv("WAYLAND_DISPLAY", "")
-			c := newGoogle(t, habits{}).config()
-			c.OpenURL = nil
-
-			term := startSignIn(t.Context(), t, c)
-			words := strings.Fields(term.await(`(?s)` + want + `.*/auth\?\S+`))
-			visit(t, words[len(words)-1])
-			term.enter("\n")
-			assert.NoError(t, <-term.result)
-		})
-	}
 }

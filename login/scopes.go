@@ -35,18 +35,18 @@ func (s scopes) String() string { return strings.Join(s, ", ") }
 
 // without returns the scopes of s that granted does not allow.
 func (s scopes) without(granted scopes) scopes {
-	return slices.DeleteFunc(slices.Clone(s), granted.allow)
+	return slices.DeleteFunc(slices.Clone(s), granted.allows)
 }
 
-func (s scopes) allow(scope string) bool {
+func (s scopes) allows(scope string) bool {
 	return slices.ContainsFunc(s, func(held string) bool {
 		return held == scope || slices.Contains(implied[held], scope)
 	})
 }
 
-// check catches mistakes that would otherwise surface only in the browser, or
+// validate catches mistakes that would otherwise surface only in the browser, or
 // in calls long after the sign-in.
-func (s scopes) check() error {
+func (s scopes) validate() error {
 	for _, scope := range s {
 		switch {
 		case scope == "" || strings.ContainsAny(scope, ", \t\r\n"):

@@ -16,10 +16,10 @@ import (
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
-// A signIn is one trip to Google's consent page. Google's answer comes back
+// A signIn is one visit to Google's consent page. Google's answer comes back
 // through the loopback server or by pasting, and the first to arrive counts.
 type signIn struct {
-	ui       Config
+	config   Config
 	source   *source
 	oauth    *oauth2.Config
 	state    string
@@ -37,7 +37,7 @@ func newSignIn(c Config, s *source, earlier scopes) *signIn {
 	oauth := s.client.config()
 	oauth.Scopes = slices.Concat(s.scopes, earlier.without(s.scopes))
 	return &signIn{
-		ui:       c,
+		config:   c,
 		source:   s,
 		oauth:    oauth,
 		state:    rand.Text(),
@@ -48,6 +48,13 @@ func newSignIn(c Config, s *source, earlier scopes) *signIn {
 
 // run leads the person through the sign-in that reason made necessary.
 func (in *signIn) run(ctx context.Context, reason error) (grant, error) {
+	// Find out now, not after the consent page, if the result could not be saved.
+	lock, err := in.source.file.lock(ctx)
+	if err != nil {
+		return grant{}, fmt.Errorf("%w; %w", reason, err)
+	}
+	lock.Close()
+
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return grant{}, fmt.Errorf("login: listening for the browser: %w", err)
@@ -58,18 +65,19 @@ func (in *signIn) run(ctx context.Context, reason error) (grant, error) {
 
 	// Google sends a refresh token only when it has shown the consent page.
 	link := in.oauth.AuthCodeURL(in.state, oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.S256ChallengeOption(in.verifier))
-	switch err := in.open(link, reason); {
-	case errors.Is(err, ErrSignInRequired):
+	openErr := in.open(link, reason)
+	if errors.Is(openErr, ErrSignInRequired) { // Nobody attends this program.
 		return grant{}, reason
-	case err != nil:
-		if err := in.paste(ctx, link, err); err != nil {
+	}
+	if openErr != nil {
+		if err := in.paste(ctx, link, openErr); err != nil {
 			return grant{}, fmt.Errorf("%w; %w", reason, err)
 		}
 	}
 
 	select {
 	case <-ctx.Done():
-		return grant{}, fmt.Errorf("%w; %w", reason, gaveUp(ctx))
+		return grant{}, fmt.Errorf("%w; %w", reason, cancelledError(ctx))
 	case <-in.done:
 	}
 	if in.err != nil {
@@ -82,15 +90,16 @@ func (in *signIn) run(ctx context.Context, reason error) (grant, error) {
 	return in.grant, nil
 }
 
-func gaveUp(ctx context.Context) error {
+func cancelledError(ctx context.Context) error {
 	return fmt.Errorf("stopped waiting for the sign-in: %w", ctx.Err())
 }
 
 // accept reports whether query is Google's answer to this sign-in, and if so
 // completes the sign-in. Anything else leaves it waiting.
 func (in *signIn) accept(ctx context.Context, query url.Values) bool {
-	ours := subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(in.state)) == 1
-	if !ours || query.Get("code") == "" && query.Get("error") == "" {
+	stateMatches := subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(in.state)) == 1
+	hasAnswer := query.Get("code") != "" || query.Get("error") != ""
+	if !stateMatches || !hasAnswer {
 		return false
 	}
 	in.once.Do(func() {
@@ -104,16 +113,16 @@ func (in *signIn) complete(ctx context.Context, answer url.Values) (grant, error
 	if code := answer.Get("error"); code != "" {
 		return grant{}, fmt.Errorf("%w: %s", ErrSignInRequired, describe(code, answer.Get("error_description")))
 	}
-	g, err := in.source.client.redeem(ctx, in.oauth, answer.Get("code"), in.verifier)
+	g, err := in.source.client.exchange(ctx, in.oauth, answer.Get("code"), in.verifier)
 	if err != nil {
 		return grant{}, err
 	}
 	if missing := in.source.scopes.without(g.Scopes); len(missing) > 0 {
 		return grant{}, fmt.Errorf("%w: the consent page did not grant %s; sign in again and tick every box", ErrSignInRequired, missing)
 	}
-	return in.source.file.update(ctx, func(grant) (grant, error) { return g, nil })
+	return g, in.source.file.replace(ctx, g)
 }
 
 func (in *signIn) printf(format string, args ...any) {
-	fmt.Fprintf(in.ui.Output, format, args...)
+	fmt.Fprintf(in.config.Output, format, args...)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func TestSignInOnceThenUseTheFile(t *testing.T) {
-	g := newGoogle(t, habits{})
+	g := newGoogle(t, behavior{})
 	c := g.config()
 	var output strings.Builder
 	input := strings.NewReader("for the program\n")
@@ -39,7 +39,7 @@ func TestSignInOnceThenUseTheFile(t *testing.T) {
 		assert.True(t, token.Valid())
 		assert.Equal(t, saved(t, c.TokenFile).AccessToken, token.AccessToken)
 	}
-	assert.Equal(t, counts{signIns: 1}, g.counts())
+	assert.Equal(t, counts{signIns: 1, refreshes: 1}, g.counts())
 	assert.Equal(t, scopes{scopeModify}, saved(t, c.TokenFile).Scopes)
 	assert.Equal(t, input.Size(), int64(input.Len()), "input was read")
 	assert.Contains(t, output.String(), "Signed in.")
@@ -51,26 +51,8 @@ func TestSignInOnceThenUseTheFile(t *testing.T) {
 	assert.Error(t, err, "the loopback server is still up")
 }
 
-func TestStrayRequestsDoNotEndTheSignIn(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
-	c.OpenURL = func(link string) error {
-		u, err := url.Parse(link)
-		require.NoError(t, err)
-		q := u.Query()
-		for _, stray := range []string{"", "favicon.ico", "?code=x", "?state=x&code=x", "?state=x&error=access_denied", "?state=" + q.Get("state")} {
-			status, body := visit(t, q.Get("redirect_uri")+stray)
-			assert.Equal(t, http.StatusBadRequest, status, stray)
-			assert.Contains(t, body, "still waiting", stray)
-		}
-		visit(t, link)
-		return nil
-	}
-	_, err := TokenSource(t.Context(), c)
-	assert.NoError(t, err)
-}
-
 func TestCodeForAnotherChallengeIsRefused(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	c.OpenURL = func(link string) error {
 		visit(t, regexp.MustCompile(`code_challenge=[^&]+`).ReplaceAllString(link, "code_challenge=other"))
 		return nil
@@ -83,19 +65,22 @@ func TestCodeForAnotherChallengeIsRefused(t *testing.T) {
 }
 
 func TestFailedSignInIsExplainedAndKeepsTheFile(t *testing.T) {
-	for want, h := range map[string]habits{
+	for want, h := range map[string]behavior{
 		"did not grant " + scopeSettings + ";": {untick: scopeSettings},
 		"must be a test user":                  {deny: true},
 		"no refresh token":                     {noRefreshToken: true},
 	} {
 		t.Run(want, func(t *testing.T) {
-			g := newGoogle(t, habits{})
+			g := newGoogle(t, behavior{})
 			c := g.signedIn()
-			before := readFile(t, c.TokenFile)
 			g.behave(h)
-			var page string
+			var before, page string
 			c.Scopes = []string{scopeModify, scopeSettings}
-			c.OpenURL = func(link string) error { _, page = visit(t, link); return nil }
+			c.OpenURL = func(link string) error {
+				before = readFile(t, c.TokenFile)
+				_, page = visit(t, link)
+				return nil
+			}
 
 			_, err := TokenSource(t.Context(), c)
 			require.ErrorIs(t, err, ErrSignInRequired)
@@ -108,57 +93,8 @@ func TestFailedSignInIsExplainedAndKeepsTheFile(t *testing.T) {
 	}
 }
 
-func TestSavedScopes(t *testing.T) {
-	const email = scopePrefix + "userinfo.email"
-	for name, tc := range map[string]struct {
-		first, second, want scopes
-		signIns             int
-	}{
-		"modify serves readonly":   {scopes{scopeModify}, scopes{scopeReadonly, scopeSend}, scopes{scopeModify}, 1},
-		"full serves modify":       {scopes{scopeFull}, nil, scopes{scopeFull}, 1},
-		"long name serves short":   {scopes{email}, scopes{"email"}, scopes{email}, 1},
-		"readonly grows to modify": {scopes{scopeReadonly}, nil, scopes{scopeModify}, 2},
-		"earlier scopes are kept":  {scopes{scopeFull}, scopes{scopeSettings}, scopes{scopeSettings, scopeFull}, 2},
-	} {
-		t.Run(name, func(t *testing.T) {
-			g := newGoogle(t, habits{})
-			c := g.signedIn(tc.first...)
-			c.Scopes = tc.second
-			_, err := TokenSource(t.Context(), c)
-			require.NoError(t, err)
-			assert.Equal(t, tc.want, saved(t, c.TokenFile).Scopes)
-			assert.Equal(t, tc.signIns, g.counts().signIns)
-		})
-	}
-}
-
-func TestUntickedEarlierScopeIsNamed(t *testing.T) {
-	g := newGoogle(t, habits{})
-	c := g.signedIn(scopeSettings)
-	g.behave(habits{untick: scopeSettings})
-	var output strings.Builder
-	c.Scopes, c.Output = nil, &output
-	_, err := TokenSource(t.Context(), c)
-	require.NoError(t, err)
-	assert.Contains(t, output.String(), "not ticked: "+scopeSettings)
-}
-
-func TestMistakenScopes(t *testing.T) {
-	for scope, want := range map[string]string{
-		"":                            "not one scope",
-		scopeModify + " " + scopeSend: "not one scope",
-		"gmail.readonly":              "its full name, " + scopeReadonly,
-		scopeMetadata:                 "is limited to it",
-	} {
-		c := newGoogle(t, habits{}).config()
-		c.Scopes = []string{scope}
-		_, err := TokenSource(t.Context(), c)
-		assert.ErrorContains(t, err, want)
-	}
-}
-
 func TestUnattendedProgramDoesNotWait(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	var output strings.Builder
 	c.Output = &output
 	c.OpenURL = func(string) error { return ErrSignInRequired }
@@ -169,7 +105,7 @@ func TestUnattendedProgramDoesNotWait(t *testing.T) {
 }
 
 func TestCancelWhileWaitingForTheBrowser(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	c.OpenURL = func(string) error { cancel(); return nil }

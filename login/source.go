@@ -3,22 +3,40 @@ package login
 import (
 	"context"
 	"fmt"
+	"io"
 	"slices"
+	"sync"
+	"time"
 
 	"golang.org/x/oauth2"
 )
 
-// A source serves tokens from the token file, and renews them there.
+// startTimeout bounds a refresh at the start that the program can do without.
+const startTimeout = 5 * time.Second
+
+// A source serves tokens from the token file, and refreshes them there.
 type source struct {
-	ctx    context.Context // for its values: Token takes no context
+	ctx    context.Context // for its values, since Token takes no context
 	client client
 	file   tokenFile
 	scopes scopes
+	output io.Writer
+
+	mu      sync.Mutex
+	unsaved *unsavedRefresh // nil unless the last save failed
 }
 
+// An unsavedRefresh stands in for the grant in the file until that changes.
+type unsavedRefresh struct {
+	inFile, refreshed grant
+}
+
+// A refreshFunc returns a grant that has a live access token.
+type refreshFunc func(context.Context, grant) (grant, error)
+
 func newSource(ctx context.Context, c Config) (*source, error) {
-	want := scopes(slices.Clone(c.Scopes))
-	if err := want.check(); err != nil {
+	wanted := scopes(slices.Clone(c.Scopes))
+	if err := wanted.validate(); err != nil {
 		return nil, err
 	}
 	client, err := readClient(c.ClientSecretFile)
@@ -29,36 +47,95 @@ func newSource(ctx context.Context, c Config) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &source{context.WithoutCancel(ctx), client, file, want}, nil
+	return &source{ctx: context.WithoutCancel(ctx), client: client, file: file, scopes: wanted, output: c.Output}, nil
 }
 
 // Token implements [oauth2.TokenSource].
 func (s *source) Token() (*oauth2.Token, error) {
-	g, err := s.current(s.ctx)
+	g, err := s.current(s.ctx, s.refreshIfExpired)
 	if err != nil {
 		return nil, err
 	}
 	return g.token(), nil
 }
 
-// current returns the saved grant with a live access token. It goes to the file
-// each time, since another process may have refreshed or signed in. Beside
-// [ErrSignInRequired] it still returns what was saved.
-func (s *source) current(ctx context.Context) (grant, error) {
-	g, err := s.file.update(ctx, func(g grant) (grant, error) {
-		switch {
-		case g.RefreshToken == "":
-			return g, fmt.Errorf("%w: there is no saved sign-in at %s", ErrSignInRequired, s.file.path)
-		case g.token().Valid():
-			return g, nil
-		}
-		return s.client.refresh(ctx, g)
-	})
-	if err != nil {
-		return g, err
+func (s *source) refreshIfExpired(ctx context.Context, g grant) (grant, error) {
+	if g.token().Valid() {
+		return g, nil
 	}
+	return s.client.refresh(ctx, g)
+}
+
+// refreshAtStart refreshes even a token that has not expired. It may have been
+// revoked, and a refresh either replaces it or shows that a sign-in is needed.
+// If Google gives no answer, the token is used as it is.
+func (s *source) refreshAtStart(ctx context.Context, g grant) (grant, error) {
+	if !g.token().Valid() {
+		return s.client.refresh(ctx, g)
+	}
+	briefly, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	refreshed, err := s.client.refresh(briefly, g)
+	if err == nil || isRejection(err) || ctx.Err() != nil {
+		return refreshed, err
+	}
+	return g, nil
+}
+
+// current returns the saved grant, after refresh. It reads the file each time,
+// since another process may have refreshed or signed in. With [ErrSignInRequired]
+// it still returns the saved grant, whose scopes the next sign-in keeps.
+func (s *source) current(ctx context.Context, refresh refreshFunc) (grant, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	// The lock is needed only to save. Without it, as on a read-only disk, the
+	// file can still be read, because it is always replaced whole.
+	lock, lockErr := s.file.lock(ctx)
+	if lockErr == nil {
+		defer lock.Close()
+	}
+	inFile, err := s.file.load()
+	if err != nil {
+		return grant{}, err
+	}
+	if inFile.RefreshToken == "" {
+		return grant{}, fmt.Errorf("%w: there is no saved sign-in at %s", ErrSignInRequired, s.file.path)
+	}
+
+	g, err := refresh(ctx, s.newest(inFile))
+	if err != nil {
+		return inFile, err
+	}
+	saveErr := lockErr
+	if lockErr == nil && !g.equal(inFile) {
+		saveErr = s.file.save(g)
+	}
+	s.keepIfUnsaved(inFile, g, saveErr)
+
 	if missing := s.scopes.without(g.Scopes); len(missing) > 0 {
 		return g, fmt.Errorf("%w: the saved sign-in does not allow %s", ErrSignInRequired, missing)
 	}
 	return g, nil
+}
+
+// newest prefers an unsaved refresh of the grant in the file, since it may hold
+// the only refresh token that still works.
+func (s *source) newest(inFile grant) grant {
+	if s.unsaved != nil && s.unsaved.inFile.equal(inFile) {
+		return s.unsaved.refreshed
+	}
+	return inFile
+}
+
+// keepIfUnsaved holds a refresh in memory if saving it failed, and says so once.
+func (s *source) keepIfUnsaved(inFile, refreshed grant, saveErr error) {
+	if saveErr == nil {
+		s.unsaved = nil
+		return
+	}
+	if s.unsaved == nil {
+		fmt.Fprintf(s.output, "%v; going on with the token in memory\n", saveErr)
+	}
+	s.unsaved = &unsavedRefresh{inFile: inFile, refreshed: refreshed}
 }

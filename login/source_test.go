@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -17,9 +19,9 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// staleSource returns a source whose next Token has to refresh.
-func staleSource(t *testing.T) (*google, Config, oauth2.TokenSource) {
-	g := newGoogle(t, habits{shortLived: true})
+// expiredSource returns a source whose next Token has to refresh.
+func expiredSource(t *testing.T) (*google, Config, oauth2.TokenSource) {
+	g := newGoogle(t, behavior{shortLived: true})
 	c := g.config()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -29,9 +31,9 @@ func staleSource(t *testing.T) (*google, Config, oauth2.TokenSource) {
 }
 
 func TestRefreshOutlivesTheContextAndKeepsWhatTheReplyOmits(t *testing.T) {
-	g, c, ts := staleSource(t)
+	g, c, ts := expiredSource(t)
 	before := saved(t, c.TokenFile)
-	g.behave(habits{noScope: true})
+	g.behave(behavior{noScope: true})
 
 	var wg sync.WaitGroup
 	for range 8 {
@@ -51,7 +53,7 @@ func TestRefreshOutlivesTheContextAndKeepsWhatTheReplyOmits(t *testing.T) {
 }
 
 func TestDeadRefreshToken(t *testing.T) {
-	g, c, running := staleSource(t)
+	g, c, running := expiredSource(t)
 	g.revoke()
 
 	_, err := running.Token()
@@ -70,7 +72,7 @@ func TestDeadRefreshToken(t *testing.T) {
 }
 
 func TestDeletingTheFileSignsOut(t *testing.T) {
-	_, c, ts := staleSource(t)
+	_, c, ts := expiredSource(t)
 	require.NoError(t, os.Remove(c.TokenFile))
 	_, err := ts.Token()
 	assert.ErrorIs(t, err, ErrSignInRequired)
@@ -78,10 +80,10 @@ func TestDeletingTheFileSignsOut(t *testing.T) {
 }
 
 func TestScopeWithdrawnLater(t *testing.T) {
-	g := newGoogle(t, habits{shortLived: true})
+	g := newGoogle(t, behavior{shortLived: true})
 	ts, err := TokenSource(t.Context(), g.signedIn(scopeModify, scopeSettings))
 	require.NoError(t, err)
-	g.behave(habits{untick: scopeSettings})
+	g.behave(behavior{untick: scopeSettings})
 	_, err = ts.Token()
 	assert.ErrorIs(t, err, ErrSignInRequired)
 	assert.ErrorContains(t, err, "does not allow "+scopeSettings)
@@ -109,9 +111,9 @@ func TestFailedRefreshLosesAndLeaksNothing(t *testing.T) {
 		}},
 	} {
 		t.Run(want, func(t *testing.T) {
-			g, c, ts := staleSource(t)
+			g, c, ts := expiredSource(t)
 			before := readFile(t, c.TokenFile)
-			g.behave(habits{token: tc.token})
+			g.behave(behavior{token: tc.token})
 
 			_, err := TokenSource(t.Context(), c)
 			require.ErrorContains(t, err, want)
@@ -125,7 +127,7 @@ func TestFailedRefreshLosesAndLeaksNothing(t *testing.T) {
 			}
 			assert.Equal(t, before, readFile(t, c.TokenFile))
 
-			g.behave(habits{})
+			g.behave(behavior{})
 			_, err = ts.Token()
 			assert.NoError(t, err)
 		})
@@ -140,7 +142,7 @@ func (silentTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func TestRefreshTimesOut(t *testing.T) {
-	_, c, _ := staleSource(t)
+	_, c, _ := expiredSource(t)
 	writeFile(t, c.TokenFile, `{"version": 1, "client_id": "`+testClientID+`", "refresh_token": "r"}`)
 	synctest.Test(t, func(t *testing.T) {
 		s, err := newSource(context.WithValue(t.Context(), oauth2.HTTPClient, &http.Client{Transport: silentTransport{}}), c)
@@ -150,4 +152,150 @@ func TestRefreshTimesOut(t *testing.T) {
 		assert.ErrorIs(t, err, context.DeadlineExceeded)
 		assert.Equal(t, requestTimeout, time.Since(start))
 	})
+}
+
+func accessToken(t *testing.T, ts oauth2.TokenSource) string {
+	token, err := ts.Token()
+	require.NoError(t, err)
+	return token.AccessToken
+}
+
+func TestAStartReplacesTheStoredAccessToken(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	c := g.signedIn()
+	stored := saved(t, c.TokenFile).AccessToken
+
+	ts, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	assert.NotEqual(t, stored, accessToken(t, ts))
+	assert.Equal(t, saved(t, c.TokenFile).AccessToken, accessToken(t, ts))
+	assert.Equal(t, counts{signIns: 1, refreshes: 1}, g.counts())
+}
+
+func TestARevokedGrantStartsASignInBeforeItsAccessTokenExpires(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	c := g.signedIn(scopeModify, scopeSettings)
+	stored := saved(t, c.TokenFile).AccessToken
+	g.revoke()
+
+	c.Scopes = []string{scopeModify}
+	ts, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	assert.NotEqual(t, stored, accessToken(t, ts))
+	assert.Equal(t, 2, g.counts().signIns)
+	assert.Equal(t, scopes{scopeModify, scopeSettings}, saved(t, c.TokenFile).Scopes)
+}
+
+func TestAStartReportsADeletedClient(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	c := g.signedIn()
+	g.behave(behavior{token: func(w http.ResponseWriter, _ *http.Request) {
+		refuse(w, http.StatusUnauthorized, "deleted_client", "")
+	}})
+	_, err := TokenSource(t.Context(), c)
+	assert.ErrorContains(t, err, "make a new Desktop OAuth client")
+}
+
+func TestAStartUsesTheStoredTokenWhileGoogleIsDown(t *testing.T) {
+	for name, outage := range map[string]http.HandlerFunc{
+		"busy": func(w http.ResponseWriter, _ *http.Request) {
+			refuse(w, http.StatusServiceUnavailable, "internal_failure", "")
+		},
+		"proxy's page": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "no", http.StatusBadRequest) },
+		"hang-up":      func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+	} {
+		g := newGoogle(t, behavior{})
+		c := g.signedIn()
+		g.behave(behavior{token: outage})
+		ts, err := TokenSource(t.Context(), c)
+		require.NoError(t, err, name)
+		assert.Equal(t, saved(t, c.TokenFile).AccessToken, accessToken(t, ts), name)
+	}
+}
+
+func TestAStartWaitsOnlyBrieflyForARefreshThatItCanDoWithout(t *testing.T) {
+	c := newGoogle(t, behavior{}).signedIn()
+	synctest.Test(t, func(t *testing.T) {
+		ctx := context.WithValue(t.Context(), oauth2.HTTPClient, &http.Client{Transport: silentTransport{}})
+		start := time.Now()
+		_, err := TokenSource(ctx, c)
+		require.NoError(t, err)
+		assert.Equal(t, startTimeout, time.Since(start))
+
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_, err = TokenSource(ctx, c)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+	})
+}
+
+// blockLock makes locking fail, as it does on a read-only disk. Permission bits
+// would not stop a test that runs as root.
+func blockLock(t *testing.T, c Config) (unblock func()) {
+	path := c.TokenFile + ".lock"
+	require.NoError(t, os.RemoveAll(path))
+	if err := os.Symlink(filepath.Join("missing", "lock"), path); err != nil {
+		t.Skip("links need a privilege:", err)
+	}
+	return func() { require.NoError(t, os.Remove(path)) }
+}
+
+// Each refresh token works once here, so the source has to keep the unsaved one.
+func TestARefreshThatCannotBeSavedIsUsedAndSavedLater(t *testing.T) {
+	g := newGoogle(t, behavior{shortLived: true, rotate: true})
+	c := g.signedIn()
+	var output strings.Builder
+	c.Output = &output
+	before := readFile(t, c.TokenFile)
+	unblock := blockLock(t, c)
+
+	ts, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	first := accessToken(t, ts)
+	assert.NotEqual(t, first, accessToken(t, ts))
+	assert.Equal(t, before, readFile(t, c.TokenFile))
+	assert.Equal(t, 1, strings.Count(output.String(), "token in memory"))
+
+	unblock()
+	last := accessToken(t, ts)
+	assert.Equal(t, last, saved(t, c.TokenFile).AccessToken)
+}
+
+func TestARefreshIsUsedWhenWritingTheFileFails(t *testing.T) {
+	c := newGoogle(t, behavior{shortLived: true}).signedIn()
+	var output strings.Builder
+	c.Output = &output
+	// This name has room for the lock's suffix, but not for a temporary file's.
+	longName := filepath.Join(t.TempDir(), strings.Repeat("x", 250))
+	require.NoError(t, os.Rename(c.TokenFile, longName))
+	c.TokenFile = longName
+
+	ts, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	assert.NotEqual(t, saved(t, longName).AccessToken, accessToken(t, ts))
+	assert.Contains(t, output.String(), "saving token file")
+}
+
+func TestANewSignInReplacesAnUnsavedRefresh(t *testing.T) {
+	g, c, running := expiredSource(t)
+	unblock := blockLock(t, c)
+	accessToken(t, running)
+	unblock()
+
+	g.revoke()
+	g.behave(behavior{})
+	_, err := TokenSource(t.Context(), c)
+	require.NoError(t, err)
+	assert.Equal(t, saved(t, c.TokenFile).AccessToken, accessToken(t, running))
+}
+
+func TestNoSignInStartsThatCouldNotBeSaved(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	for _, c := range []Config{g.config(), g.signedIn()} {
+		blockLock(t, c)
+		g.revoke()
+		_, err := TokenSource(t.Context(), c)
+		assert.ErrorContains(t, err, "locking token file")
+	}
+	assert.Equal(t, 1, g.counts().signIns)
 }

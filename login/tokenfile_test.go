@@ -21,7 +21,7 @@ import (
 const sampleV1 = "testdata/token-v1.json"
 
 func TestVersion1Sample(t *testing.T) {
-	got, err := tokenFile{sampleV1, testClientID}.load()
+	got, err := tokenFile{path: sampleV1, clientID: testClientID}.load()
 	require.NoError(t, err)
 	assert.Equal(t, grant{
 		Scopes:       scopes{scopeModify},
@@ -30,7 +30,7 @@ func TestVersion1Sample(t *testing.T) {
 		Expiry:       time.Date(2026, 1, 15, 9, 30, 0, 0, time.UTC),
 	}, got)
 
-	rewritten := tokenFile{filepath.Join(t.TempDir(), "token.json"), testClientID}
+	rewritten := tokenFile{path: filepath.Join(t.TempDir(), "token.json"), clientID: testClientID}
 	require.NoError(t, rewritten.save(got))
 	assert.JSONEq(t, readFile(t, sampleV1), readFile(t, rewritten.path))
 }
@@ -42,7 +42,7 @@ func TestFilesAsWindowsSavesThem(t *testing.T) {
 		"UTF-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := newGoogle(t, habits{})
+			g := newGoogle(t, behavior{})
 			g.grants["sample-refresh-token"] = scopeModify
 			c := g.config()
 			for to, from := range map[string]string{c.TokenFile: sampleV1, c.ClientSecretFile: c.ClientSecretFile} {
@@ -70,7 +70,7 @@ func TestUnusableTokenFileIsLeftAlone(t *testing.T) {
 		"Desktop OAuth client":            secretJSON("", ""),
 	} {
 		t.Run(want, func(t *testing.T) {
-			g := newGoogle(t, habits{})
+			g := newGoogle(t, behavior{})
 			c := g.config()
 			writeFile(t, c.TokenFile, content)
 			_, err := TokenSource(t.Context(), c)
@@ -84,7 +84,7 @@ func TestUnusableTokenFileIsLeftAlone(t *testing.T) {
 }
 
 func TestFileThatAppearsDuringSignInIsLeftAlone(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	foreign := strings.Replace(readFile(t, sampleV1), "1234", "99", 1)
 	c.OpenURL = func(link string) error {
 		writeFile(t, c.TokenFile, foreign)
@@ -100,7 +100,7 @@ func TestDefaultTokenFileIsPrivate(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no permission bits")
 	}
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	c.TokenFile = ""
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("HOME", "")
@@ -123,7 +123,7 @@ func TestRefreshFollowsALinkAndAChangeOfDirectory(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("links need a privilege")
 	}
-	_, c, _ := staleSource(t)
+	_, c, _ := expiredSource(t)
 	target := c.TokenFile
 	t.Chdir(filepath.Dir(target))
 	require.NoError(t, os.Symlink(filepath.Base(target), "link.json"))
@@ -138,7 +138,7 @@ func TestRefreshFollowsALinkAndAChangeOfDirectory(t *testing.T) {
 }
 
 func TestUnwritablePlaceFailsBeforeTheSignIn(t *testing.T) {
-	g := newGoogle(t, habits{})
+	g := newGoogle(t, behavior{})
 	c := g.config()
 	c.TokenFile = filepath.Join(c.ClientSecretFile, "token.json")
 	_, err := TokenSource(t.Context(), c)
@@ -148,7 +148,7 @@ func TestUnwritablePlaceFailsBeforeTheSignIn(t *testing.T) {
 
 func TestWaitForTheLockIsBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := tokenFile{filepath.Join(t.TempDir(), "token.json"), testClientID}
+		f := tokenFile{path: filepath.Join(t.TempDir(), "token.json"), clientID: testClientID}
 		held, err := f.lock(t.Context())
 		require.NoError(t, err)
 		defer held.Close()
@@ -160,7 +160,7 @@ func TestWaitForTheLockIsBounded(t *testing.T) {
 }
 
 func TestALinkToAMissingFileIsFollowed(t *testing.T) {
-	c := newGoogle(t, habits{}).config()
+	c := newGoogle(t, behavior{}).config()
 	target := filepath.Join(t.TempDir(), "target.json")
 	c.TokenFile = filepath.Join(filepath.Dir(target), "link.json")
 	require.NoError(t, os.Symlink("target.json", c.TokenFile))

@@ -32,16 +32,16 @@ type google struct {
 	*httptest.Server
 	t *testing.T
 
-	mu      sync.Mutex
-	habits  habits
-	codes   map[string]url.Values // the request that each code answers
-	grants  map[string]string     // the scopes of each live refresh token
-	signIns int
-	renewed int
+	mu        sync.Mutex
+	behavior  behavior
+	codes     map[string]url.Values // the request that each code answers
+	grants    map[string]string     // the scopes of each live refresh token
+	signIns   int
+	refreshes int
 }
 
-// habits are the ways in which a test makes google behave.
-type habits struct {
+// behavior is how a test makes google act.
+type behavior struct {
 	shortLived     bool             // access tokens are stale on arrival
 	rotate         bool             // a refresh token works once
 	noRefreshToken bool             // not even at sign-in
@@ -51,8 +51,8 @@ type habits struct {
 	token          http.HandlerFunc // stands in for the token endpoint
 }
 
-func newGoogle(t *testing.T, h habits) *google {
-	g := &google{t: t, habits: h, codes: map[string]url.Values{}, grants: map[string]string{}}
+func newGoogle(t *testing.T, h behavior) *google {
+	g := &google{t: t, behavior: h, codes: map[string]url.Values{}, grants: map[string]string{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /auth", g.consent)
 	mux.HandleFunc("POST /token", g.token)
@@ -75,7 +75,7 @@ func (g *google) consent(w http.ResponseWriter, r *http.Request) {
 
 	g.signIns++
 	answer := url.Values{"state": {q.Get("state")}}
-	if g.habits.deny {
+	if g.behavior.deny {
 		answer.Set("error", "access_denied")
 		answer.Set("error_description", "<script>\x1b[2J")
 	} else {
@@ -88,7 +88,7 @@ func (g *google) consent(w http.ResponseWriter, r *http.Request) {
 
 func (g *google) token(w http.ResponseWriter, r *http.Request) {
 	g.mu.Lock()
-	if standIn := g.habits.token; standIn != nil {
+	if standIn := g.behavior.token; standIn != nil {
 		g.mu.Unlock()
 		standIn(w, r)
 		return
@@ -98,9 +98,9 @@ func (g *google) token(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "invalid_client", "Unauthorized")
 		return
 	}
-	renewal := r.FormValue("grant_type") == "refresh_token"
+	isRefresh := r.FormValue("grant_type") == "refresh_token"
 	verify := g.verifyCode
-	if renewal {
+	if isRefresh {
 		verify = g.verifyRefreshToken
 	}
 	scope, ok := verify(r)
@@ -108,7 +108,7 @@ func (g *google) token(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "invalid_grant", "Bad Request")
 		return
 	}
-	scope = strings.Join(slices.DeleteFunc(strings.Fields(scope), func(s string) bool { return s == g.habits.untick }), " ")
+	scope = strings.Join(slices.DeleteFunc(strings.Fields(scope), func(s string) bool { return s == g.behavior.untick }), " ")
 
 	reply := struct {
 		Access    string `json:"access_token"`
@@ -116,13 +116,13 @@ func (g *google) token(w http.ResponseWriter, r *http.Request) {
 		Scope     string `json:"scope,omitempty"`
 		ExpiresIn int    `json:"expires_in"`
 	}{Access: "access-" + rand.Text(), ExpiresIn: 3599}
-	if g.habits.shortLived {
+	if g.behavior.shortLived {
 		reply.ExpiresIn = 1
 	}
-	if !g.habits.noScope {
+	if !g.behavior.noScope {
 		reply.Scope = scope
 	}
-	if (!renewal || g.habits.rotate) && !g.habits.noRefreshToken {
+	if (!isRefresh || g.behavior.rotate) && !g.behavior.noRefreshToken {
 		delete(g.grants, r.FormValue("refresh_token"))
 		reply.Refresh = "refresh-" + rand.Text()
 		g.grants[reply.Refresh] = scope
@@ -140,7 +140,7 @@ func (g *google) verifyCode(r *http.Request) (scope string, ok bool) {
 }
 
 func (g *google) verifyRefreshToken(r *http.Request) (scope string, ok bool) {
-	g.renewed++
+	g.refreshes++
 	scope, ok = g.grants[r.FormValue("refresh_token")]
 	return scope, ok
 }
@@ -151,10 +151,10 @@ func refuse(w http.ResponseWriter, status int, code, description string) {
 	fmt.Fprintf(w, `{"error": %q, "error_description": %q}`, code, description)
 }
 
-func (g *google) behave(h habits) {
+func (g *google) behave(h behavior) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.habits = h
+	g.behavior = h
 }
 
 func (g *google) revoke() {
@@ -168,7 +168,7 @@ type counts struct{ signIns, refreshes int }
 func (g *google) counts() counts {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return counts{g.signIns, g.renewed}
+	return counts{signIns: g.signIns, refreshes: g.refreshes}
 }
 
 // config returns a Config with files of its own and a browser that follows the link.

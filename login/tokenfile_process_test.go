@@ -51,7 +51,7 @@ func crash(t *testing.T, cmd *exec.Cmd) {
 
 // Each refresh token works once here, so one lost update would end both processes.
 func TestTwoProcessesTakeTurns(t *testing.T) {
-	g := newGoogle(t, habits{shortLived: true, rotate: true})
+	g := newGoogle(t, behavior{shortLived: true, rotate: true})
 	c := g.signedIn()
 	first, second := startProcess(t, c, 40), startProcess(t, c, 40)
 	assert.NoError(t, first.Wait())
@@ -60,9 +60,9 @@ func TestTwoProcessesTakeTurns(t *testing.T) {
 }
 
 func TestCrashWhileHoldingTheLock(t *testing.T) {
-	g, c, ts := staleSource(t)
+	g, c, ts := expiredSource(t)
 	refreshing := make(chan struct{})
-	g.behave(habits{token: func(_ http.ResponseWriter, r *http.Request) {
+	g.behave(behavior{token: func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body) // until then the server does not notice a hang-up
 		close(refreshing)
 		<-r.Context().Done()
@@ -71,7 +71,7 @@ func TestCrashWhileHoldingTheLock(t *testing.T) {
 	<-refreshing
 	crash(t, cmd)
 
-	g.behave(habits{})
+	g.behave(behavior{})
 	_, err := ts.Token()
 	assert.NoError(t, err)
 }
@@ -81,7 +81,7 @@ func TestFileIsWholeAtEveryInstant(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("a reader without the lock blocks the rename")
 	}
-	_, c, ts := staleSource(t)
+	_, c, ts := expiredSource(t)
 	cmd := startProcess(t, c, 1e6)
 	deadline := time.Now().Add(time.Minute)
 	for seen := map[string]bool{}; len(seen) < 30; {
