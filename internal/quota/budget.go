@@ -54,6 +54,14 @@ func (b *Budget) Spend(requests int) bool {
 	return true
 }
 
+// Refund gives back requests that were spent but never sent. It never raises
+// the budget above a day's, which a refund just after midnight otherwise could.
+func (b *Budget) Refund(requests int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.left = min(b.left+requests, b.perDay)
+}
+
 func (b *Budget) renew() {
 	if now := time.Now(); !now.Before(b.renewsAt) {
 		b.left = b.perDay

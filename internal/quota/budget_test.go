@@ -39,3 +39,16 @@ func TestABudgetSpendsNothingWhenItRefusesAndRenewsAtMidnight(t *testing.T) {
 		assert.False(t, b.Has(13))
 	})
 }
+
+func TestARefundNeverExceedsTheDaysBudget(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := NewBudget(10)
+		require.True(t, b.Spend(10))
+		b.Refund(4)
+		assert.True(t, b.Has(4))
+		assert.False(t, b.Has(5))
+		b.Refund(10)
+		assert.True(t, b.Has(10))
+		assert.False(t, b.Has(11))
+	})
+}
