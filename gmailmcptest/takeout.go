@@ -42,7 +42,7 @@ var takeoutStates = []string{
 func (b *mailbox) takeoutLabelIDs(names []string) []string {
 	ids := []string{}
 	for _, name := range names {
-		name = strings.TrimSpace(name)
+		name = strings.Trim(name, ` \`) // Programs that export over IMAP write \Inbox.
 		if slices.Contains(takeoutStates, strings.ToLower(name)) {
 			continue
 		}

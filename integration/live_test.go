@@ -25,5 +25,5 @@ func TestLive(t *testing.T) {
 	opts := []option.ClientOption{option.WithTokenSource(tokens), gmailmcp.WithApprover(gmailmcp.TerminalApprover(terminal, terminal))}
 	client, err := gmailmcp.NewClient(t.Context(), opts...)
 	require.NoError(t, err)
-	runSuite(t, endpoint{client, account})
+	runSuite(t, endpoint{Client: client, account: account})
 }

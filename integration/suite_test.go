@@ -6,6 +6,7 @@ package integration_test
 import (
 	"context"
 	"crypto/rand"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"os"
@@ -138,6 +139,12 @@ func (e endpoint) drafts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, subject, updated.Subject)
 	assert.Contains(t, updated.PlaintextBody, "Kept.")
+
+	raw, err := e.GetDraft(ctx, &gmailmcp.GetDraftRequest{DraftID: plain, MessageFormat: gmailmcp.FormatRaw})
+	require.NoError(t, err)
+	source, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(raw.Raw, "="))
+	require.NoError(t, err, "raw is base64url")
+	assert.Contains(t, string(source), e.account)
 }
 
 func (e endpoint) mail(t *testing.T) {
@@ -160,6 +167,9 @@ func (e endpoint) mail(t *testing.T) {
 	forward := trashLater(e.Forward(ctx, &gmailmcp.ForwardRequest{MessageID: sent.ID, To: self}))
 	assert.Equal(t, sent.ID, forward.OriginalMessageID)
 	assert.True(t, slices.ContainsFunc(get(forward.ID).Attachments, func(a gmailmcp.AttachmentMetadata) bool { return a.Filename == "note.txt" }))
+
+	_, err := e.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: sent.ID, MessageFormat: gmailmcp.FormatRaw})
+	assert.ErrorIs(t, err, gmailmcp.ErrInvalidArgument, "raw is refused for mail with files")
 
 	// No tool deletes a label or a filter, so every run uses this one label and makes no filter.
 	label, err := e.EnsureLabel(ctx, "gmailmcp-test")

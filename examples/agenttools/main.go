@@ -65,25 +65,44 @@ func execute(ctx context.Context, client *gmailmcp.Client, call *toolCall) (stri
 		thread.Messages = []*gmailmcp.Message{{}}
 		result = thread.Messages[0]
 	default:
-		var raw json.RawMessage
-		if err := client.CallTool(ctx, call.Name, call.Arguments, &raw); err != nil || len(raw) <= maxResultBytes {
-			return string(raw), err
-		}
-		return "", errors.New("the result is too long; ask for a smaller page, view or format")
+		return executeAsJSON(ctx, client, call)
 	}
-	err := client.CallTool(ctx, call.Name, call.Arguments, result)
-	return mailtext.Thread(&thread, mailtext.Options{MaxBytes: maxResultBytes}), err
+	if err := client.CallTool(ctx, call.Name, call.Arguments, result); err != nil {
+		return "", err
+	}
+	return mailtext.Thread(&thread, mailtext.Options{MaxBytes: maxResultBytes}), nil
 }
 
-// script finds the newest thread, reads it, and then oversteps.
-func script(_ []*gmailmcp.Tool, results []string) *toolCall {
-	if len(results) == 0 {
-		return &toolCall{"search_threads", json.RawMessage(`{"query":"in:inbox","pageSize":1,"view":"THREAD_VIEW_IDS_ONLY"}`)}
+func executeAsJSON(ctx context.Context, client *gmailmcp.Client, call *toolCall) (string, error) {
+	var result json.RawMessage
+	if err := client.CallTool(ctx, call.Name, call.Arguments, &result); err != nil {
+		return "", err
 	}
+	if len(result) > maxResultBytes {
+		return "", errors.New("the result is too long; ask for a smaller page, view or format")
+	}
+	return string(result), nil
+}
+
+// script finds the newest thread, reads it, and then tries to trash it, which is refused.
+func script(_ []*gmailmcp.Tool, results []string) *toolCall {
+	switch len(results) {
+	case 0:
+		return &toolCall{Name: "search_threads", Arguments: json.RawMessage(`{"pageSize":1,"view":"THREAD_VIEW_IDS_ONLY"}`)}
+	case 1:
+		return callOnFirstThread("get_thread", results[0])
+	case 2:
+		return callOnFirstThread("trash_thread", results[0])
+	default:
+		return nil
+	}
+}
+
+func callOnFirstThread(tool, searchResult string) *toolCall {
 	var found struct{ Threads []struct{ ID string } }
-	if json.Unmarshal([]byte(results[0]), &found) != nil || len(found.Threads) == 0 || len(results) > 2 {
+	if json.Unmarshal([]byte(searchResult), &found) != nil || len(found.Threads) == 0 {
 		return nil
 	}
 	arguments, _ := json.Marshal(map[string]string{"threadId": found.Threads[0].ID})
-	return &toolCall{[]string{"get_thread", "trash_thread"}[len(results)-1], arguments}
+	return &toolCall{Name: tool, Arguments: arguments}
 }

@@ -27,10 +27,10 @@ func TestNoResultFillsTheContext(t *testing.T) {
 	box.AddMessage(gmailmcp.Message{ID: "m", PlaintextBody: long})
 	box.AddDraft(gmailmcp.Draft{ID: "d", PlaintextBody: long})
 
-	text, err := execute(t.Context(), client, &toolCall{"get_message", []byte(`{"messageId":"m"}`)})
+	text, err := execute(t.Context(), client, &toolCall{Name: "get_message", Arguments: []byte(`{"messageId":"m"}`)})
 	require.NoError(t, err)
 	assert.Contains(t, text, "Long mail.")
 	assert.LessOrEqual(t, len(text), maxResultBytes)
-	_, err = execute(t.Context(), client, &toolCall{"get_draft", []byte(`{"draftId":"d"}`)})
+	_, err = execute(t.Context(), client, &toolCall{Name: "get_draft", Arguments: []byte(`{"draftId":"d"}`)})
 	assert.ErrorContains(t, err, "too long")
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,42 +35,71 @@ func openExport(path string) (*export, error) {
 
 // load reads what is there, and cuts off a line that a kill left unfinished.
 func (e *export) load() error {
-	r, size := bufio.NewReader(e), int64(0)
+	r := bufio.NewReader(e)
+	var size int64
 	for n := 1; ; n++ {
 		line, err := r.ReadBytes('\n')
-		if err != nil && err != io.EOF {
+		if err == io.EOF {
+			return e.mendLastLine(line, n, size)
+		}
+		if err != nil {
 			return err
 		}
-		var thread gmailmcp.Thread
-		switch last, start := err != nil, []byte(`{"id":"`); {
-		case json.Unmarshal(line, &thread) == nil && thread.ID != "":
-			if e.note(&thread); last { // Only its line break is missing.
-				_, err := e.WriteString("\n")
-				return err
-			}
-		case last && bytes.HasPrefix(start, line[:min(len(line), len(start))]):
-			_, err := e.Seek(size, io.SeekStart)
-			return errors.Join(err, e.Truncate(size))
-		case last || len(bytes.TrimSpace(line)) > 0:
-			return fmt.Errorf("line %d is not an exported thread, so the file was left alone", n)
+		if !e.loadLine(line) && len(bytes.TrimSpace(line)) > 0 {
+			return notAnExport(n)
 		}
 		size += int64(len(line))
 	}
 }
 
+// loadLine reports whether the line is a thread.
+func (e *export) loadLine(line []byte) bool {
+	var thread gmailmcp.Thread
+	if json.Unmarshal(line, &thread) != nil || thread.ID == "" {
+		return false
+	}
+	e.markDone(&thread)
+	return true
+}
+
+// mendLastLine deals with line n, which starts at offset and has no line break.
+func (e *export) mendLastLine(line []byte, n int, offset int64) error {
+	if e.loadLine(line) {
+		_, err := e.WriteString("\n")
+		return err
+	}
+	start := []byte(`{"id":"`)
+	if !bytes.HasPrefix(line, start) && !bytes.HasPrefix(start, line) {
+		return notAnExport(n)
+	}
+	if _, err := e.Seek(offset, io.SeekStart); err != nil {
+		return err
+	}
+	return e.Truncate(offset)
+}
+
+func notAnExport(line int) error {
+	return fmt.Errorf("line %d is not an exported thread, so the file was left alone", line)
+}
+
 func (e *export) has(id string) bool { return e.done[id] }
 
 func (e *export) add(thread *gmailmcp.Thread) error {
-	e.note(thread)
+	e.markDone(thread)
 	return json.NewEncoder(e).Encode(thread)
 }
 
-func (e *export) note(thread *gmailmcp.Thread) {
+func (e *export) markDone(thread *gmailmcp.Thread) {
 	e.done[thread.ID] = true
-	if n := len(thread.Messages); n > 0 && thread.Messages[n-1] != nil {
-		// Gmail searches by its own date, which a sender cannot set.
-		if date := thread.Messages[n-1].InternalDate; !date.IsZero() && (e.oldest.IsZero() || date.Before(e.oldest)) {
-			e.oldest = date
-		}
+	n := len(thread.Messages)
+	if n == 0 || thread.Messages[n-1] == nil {
+		return
+	}
+	date := thread.Messages[n-1].InternalDate // Gmail searches by this date, which a sender cannot set.
+	if date.IsZero() {
+		return
+	}
+	if e.oldest.IsZero() || date.Before(e.oldest) {
+		e.oldest = date
 	}
 }

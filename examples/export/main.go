@@ -19,13 +19,22 @@ import (
 
 func main() {
 	query := flag.String("query", "", "a Gmail `search`; empty means all mail")
-	out := flag.String("out", "", "the `file` to add to (default: threads.jsonl with -live, else one in the temporary folder)")
+	out := flag.String("out", "", "the `file` to add to (default: threads.jsonl with -live, NAME.jsonl with -mail NAME, else one in the temporary folder)")
 	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-		if !*example.Live { // Keep made-up mail out of a real export.
-			*out = cmp.Or(*out, filepath.Join(os.TempDir(), "gmailmcp-made-up.jsonl"))
-		}
-		return run(ctx, client, w, *query, cmp.Or(*out, "threads.jsonl"))
+		return run(ctx, client, w, *query, cmp.Or(*out, defaultPath()))
 	})
+}
+
+// defaultPath gives each mailbox a file of its own, since an export skips the ids that it holds.
+func defaultPath() string {
+	switch {
+	case *example.Live:
+		return "threads.jsonl"
+	case *example.MailFile != "":
+		return *example.MailFile + ".jsonl"
+	default:
+		return filepath.Join(os.TempDir(), "gmailmcp-made-up.jsonl")
+	}
 }
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path string) error {
@@ -41,33 +50,52 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path 
 	if !out.oldest.IsZero() {
 		queries = []string{query + " " + gmailmcp.Before(out.oldest.Add(time.Second)), query}
 	}
-	before, missing := len(out.done), map[string]error{}
+	before := len(out.done)
+	var missing gaps
 	for _, query := range queries {
-		clear(missing)
-		for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, Skip: out.has}) {
-			switch {
-			case err == nil:
-				if err := out.add(thread); err != nil {
-					return err
-				}
-				if len(out.done)%100 == 0 {
-					example.Printf(w, "%d threads so far\n", len(out.done))
-				}
-			case thread != nil:
-				missing["thread "+thread.ID] = err
-			case errors.Is(err, gmailmcp.ErrWithheld):
-				missing["mail"] = err
-			default:
-				return fmt.Errorf("stopped after %d new threads; run again to go on: %w", len(out.done)-before, err)
-			}
+		missing, err = addMatches(ctx, client, w, out, query)
+		if err != nil {
+			return fmt.Errorf("stopped after %d new threads; run again to go on: %w", len(out.done)-before, err)
 		}
 	}
-	for what, err := range missing {
-		example.Printf(w, "missing %s: %v\n", what, err)
+
+	for _, err := range missing.failed {
+		example.Printf(w, "missing %v\n", err)
+	}
+	if missing.withheld != nil {
+		example.Printf(w, "missing mail: %v\n", missing.withheld)
 	}
 	example.Printf(w, "%s: %d threads added, %d there already\n", path, len(out.done)-before, before)
-	if delete(missing, "mail"); len(missing) > 0 {
-		return fmt.Errorf("%d threads could not be read; run again to retry them", len(missing))
+	if len(missing.failed) > 0 {
+		return fmt.Errorf("%d threads could not be read; run again to retry them", len(missing.failed))
 	}
 	return out.Close()
+}
+
+// gaps is what a search matched and did not give.
+type gaps struct {
+	failed   []error // one for each thread
+	withheld error
+}
+
+func addMatches(ctx context.Context, client *gmailmcp.Client, w io.Writer, out *export, query string) (gaps, error) {
+	var missing gaps
+	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, Skip: out.has}) {
+		switch {
+		case err == nil:
+			if err := out.add(thread); err != nil {
+				return missing, err
+			}
+			if len(out.done)%100 == 0 {
+				example.Printf(w, "%d threads so far\n", len(out.done))
+			}
+		case thread != nil:
+			missing.failed = append(missing.failed, fmt.Errorf("thread %s: %w", thread.ID, err))
+		case errors.Is(err, gmailmcp.ErrWithheld):
+			missing.withheld = err
+		default:
+			return missing, err
+		}
+	}
+	return missing, nil
 }

@@ -14,35 +14,51 @@ import (
 func main() { example.Main(gmailmcp.ScopeReadonly, run) }
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-	page, err := client.SearchThreads(ctx, &gmailmcp.SearchThreadsRequest{Query: "in:inbox", PageSize: 10})
+	page, err := client.SearchThreads(ctx, &gmailmcp.SearchThreadsRequest{PageSize: 10})
 	if err != nil {
 		return err
 	}
-	example.Printf(w, "Recent threads\n")
-	for _, thread := range page.Threads {
-		for _, first := range thread.Messages[:min(1, len(thread.Messages))] {
-			example.Printf(w, "  %-24s %s (%d)\n", first.Sender, first.Subject, thread.MessageCount)
-		}
-	}
-	if page.OmittedContent != nil {
-		for _, omitted := range page.OmittedContent.OmittedReasonCounts {
-			example.Printf(w, "  and %d withheld as %s\n", omitted.OmittedCount, string(omitted.Reason))
-		}
-	}
-
+	printPreviews(w, page)
 	if len(page.Threads) > 0 {
-		// A search gives previews. The bodies take a second call.
-		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: page.Threads[0].ID})
-		if err != nil {
+		if err := printThread(ctx, client, w, page.Threads[0].ID); err != nil {
 			return err
-		}
-		example.Printf(w, "\nThe newest thread\n")
-		for _, m := range thread.Messages {
-			example.Printf(w, "  From %s: %s\n", m.Sender, m.Subject)
-			example.Indent(w, "    | ", mailtext.Body(m))
 		}
 	}
 	return listDrafts(ctx, client, w)
+}
+
+func printPreviews(w io.Writer, page *gmailmcp.SearchThreadsResponse) {
+	example.Printf(w, "Recent threads\n")
+	for _, thread := range page.Threads {
+		if len(thread.Messages) == 0 {
+			continue
+		}
+		first := thread.Messages[0]
+		example.Printf(w, "  %-24s %s (%d)\n", first.Sender, first.Subject, thread.MessageCount)
+	}
+	if page.OmittedContent == nil {
+		return
+	}
+	for _, omitted := range page.OmittedContent.OmittedReasonCounts {
+		example.Printf(w, "  and %d withheld as %s\n", omitted.OmittedCount, string(omitted.Reason))
+	}
+}
+
+// printThread makes a call of its own, since a search gives no bodies.
+func printThread(ctx context.Context, client *gmailmcp.Client, w io.Writer, id string) error {
+	thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
+	if err != nil {
+		return err
+	}
+	example.Printf(w, "\nThe newest thread\n")
+	for _, m := range thread.Messages {
+		example.Printf(w, "  From %s: %s\n", m.Sender, m.Subject)
+		example.Indent(w, "    | ", mailtext.Body(m))
+		for _, file := range m.Attachments {
+			example.Printf(w, "    attached: %s (%s)\n", file.Filename, file.MIMEType)
+		}
+	}
+	return nil
 }
 
 func listDrafts(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
@@ -56,7 +72,8 @@ func listDrafts(ctx context.Context, client *gmailmcp.Client, w io.Writer) error
 		if err != nil {
 			return err
 		}
-		if count++; count <= 3 {
+		count++
+		if count <= 3 {
 			example.Printf(w, "  %s\n", draft.Subject)
 		}
 	}

@@ -30,7 +30,8 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, cutoff time.
 		if err != nil {
 			return err
 		}
-		switch total++; {
+		total++
+		switch {
 		case draft.Date.IsZero(): // Unknown, which is not the same as old.
 			undated++
 		case draft.Date.Before(cutoff):

@@ -8,7 +8,6 @@ import (
 	"flag"
 	"io"
 	"slices"
-	"sync"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
@@ -24,27 +23,21 @@ func main() {
 const query, labelName = "in:inbox subject:invoice", "Finance/Invoices"
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) error {
-	drafted := map[string]bool{}
-	for draft, err := range client.Drafts(ctx, &gmailmcp.ListDraftsRequest{View: gmailmcp.DraftViewMetadataOnly}) {
-		if err != nil {
-			return err // Even a withheld draft could be one of ours.
-		}
-		drafted[draft.ThreadID] = true
+	drafted, err := threadsWithDrafts(ctx, client)
+	if err != nil {
+		return err
 	}
 	// Read first: archiving would change the search under its own pages.
-	var threads []*gmailmcp.Thread
-	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, MessageFormat: gmailmcp.FormatMinimal}) {
-		switch {
-		case thread == nil && !errors.Is(err, gmailmcp.ErrWithheld):
+	threads, err := findInvoices(ctx, client, w)
+	if err != nil {
+		return err
+	}
+	var label *gmailmcp.Label
+	if apply && len(threads) > 0 {
+		if label, err = client.EnsureLabel(ctx, labelName); err != nil {
 			return err
-		case err != nil:
-			example.Printf(w, "left alone: %v\n", err)
-		case len(thread.Messages) > 0:
-			threads = append(threads, thread)
 		}
 	}
-
-	label := sync.OnceValues(func() (*gmailmcp.Label, error) { return client.EnsureLabel(ctx, labelName) })
 	for _, thread := range threads {
 		last := thread.Messages[len(thread.Messages)-1]
 		reply := !drafted[thread.ID] && !slices.Contains(last.LabelIDs, gmailmcp.LabelSent)
@@ -52,13 +45,12 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 		if !apply {
 			continue
 		}
-		label, err := label()
-		if err != nil {
-			return err
-		}
-		if err := file(ctx, client, thread, label, reply); errors.Is(err, gmailmcp.ErrInvalidArgument) || errors.Is(err, gmailmcp.ErrNotFound) {
+		err := file(ctx, client, thread, label, reply)
+		if concernsOneThread(err) {
 			example.Printf(w, "left alone: %v\n", err)
-		} else if err != nil {
+			continue
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -68,9 +60,40 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 	return nil
 }
 
+func concernsOneThread(err error) bool {
+	return errors.Is(err, gmailmcp.ErrInvalidArgument) || errors.Is(err, gmailmcp.ErrNotFound)
+}
+
+func threadsWithDrafts(ctx context.Context, client *gmailmcp.Client) (map[string]bool, error) {
+	ids := map[string]bool{}
+	for draft, err := range client.Drafts(ctx, &gmailmcp.ListDraftsRequest{View: gmailmcp.DraftViewMetadataOnly}) {
+		if err != nil {
+			return nil, err // Even a withheld draft could be one of ours.
+		}
+		ids[draft.ThreadID] = true
+	}
+	return ids, nil
+}
+
+func findInvoices(ctx context.Context, client *gmailmcp.Client, w io.Writer) ([]*gmailmcp.Thread, error) {
+	var threads []*gmailmcp.Thread
+	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, MessageFormat: gmailmcp.FormatMinimal}) {
+		switch {
+		case thread == nil && !errors.Is(err, gmailmcp.ErrWithheld):
+			return nil, err
+		case err != nil:
+			example.Printf(w, "left alone: %v\n", err)
+		case len(thread.Messages) > 0:
+			threads = append(threads, thread)
+		}
+	}
+	return threads, nil
+}
+
 // file drafts before it archives, so that a run that dies midway is finished by the next.
 func file(ctx context.Context, client *gmailmcp.Client, thread *gmailmcp.Thread, label *gmailmcp.Label, reply bool) error {
-	if last := thread.Messages[len(thread.Messages)-1]; reply {
+	if reply {
+		last := thread.Messages[len(thread.Messages)-1]
 		draft := &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, To: []string{last.Sender}, Body: "Thank you, the invoice has arrived."}
 		if _, err := client.CreateDraft(ctx, draft); err != nil {
 			return err

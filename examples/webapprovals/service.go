@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,10 +13,10 @@ import (
 // A service sends mail for many users, and keeps Gmail's questions until they answer.
 type service struct {
 	clients map[string]*gmailmcp.Client // by session key, which stands in for your sign-in
-	parked  sync.Map                    // JSON by parkedKey, which stands in for your database
+	pending sync.Map                    // JSON by pendingKey, which stands in for your database
 }
 
-type parkedKey struct{ session, approvalID string }
+type pendingKey struct{ session, approvalID string }
 
 func (s *service) handler() http.Handler {
 	mux := http.NewServeMux()
@@ -28,11 +27,12 @@ func (s *service) handler() http.Handler {
 
 func (s *service) signedIn(next func(w http.ResponseWriter, r *http.Request, session string)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if session := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); s.clients[session] != nil {
-			next(w, r, session)
-		} else {
+		session := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if s.clients[session] == nil {
 			http.Error(w, "sign in first", http.StatusUnauthorized)
+			return
 		}
+		next(w, r, session)
 	}
 }
 
@@ -44,8 +44,8 @@ func (s *service) send(w http.ResponseWriter, r *http.Request, session string) {
 
 func (s *service) answer(w http.ResponseWriter, r *http.Request, session string) {
 	// Taking it out in one step is the claim: of two requests, one finds nothing.
-	key := parkedKey{session, r.PathValue("id")}
-	stored, found := s.parked.LoadAndDelete(key)
+	key := pendingKey{session: session, approvalID: r.PathValue("id")}
+	stored, found := s.pending.LoadAndDelete(key)
 	var approval gmailmcp.Approval
 	if !found || json.Unmarshal(stored.([]byte), &approval) != nil {
 		http.Error(w, "no such approval, or it has been answered", http.StatusGone)
@@ -53,35 +53,47 @@ func (s *service) answer(w http.ResponseWriter, r *http.Request, session string)
 	}
 	ctx := gmailmcp.ContextWithAnswer(r.Context(), &approval, gmailmcp.Choice(r.FormValue("choice")))
 	err := s.clients[session].CallTool(ctx, approval.Tool, approval.Arguments, nil)
-	if err != nil && !slices.ContainsFunc(settled, func(kind error) bool { return errors.Is(err, kind) }) {
-		s.parked.Store(key, stored) // Nothing was sent, so the user can answer again.
+	if err != nil && !usesUpApproval(err) {
+		s.pending.Store(key, stored) // Nothing was sent, so the user can answer again.
 	}
 	s.report(w, session, err)
 }
 
-// settled are the failures after which an approval must not be answered again.
-var settled = []error{gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrDenied, gmailmcp.ErrApprovalStale, gmailmcp.ErrApprovalRequired}
+// usesUpApproval is true of the failures after which an approval must not be answered again.
+func usesUpApproval(err error) bool {
+	return errors.Is(err, gmailmcp.ErrOutcomeUnknown) ||
+		errors.Is(err, gmailmcp.ErrDenied) ||
+		errors.Is(err, gmailmcp.ErrApprovalStale) ||
+		errors.Is(err, gmailmcp.ErrApprovalRequired)
+}
 
 func (s *service) report(w http.ResponseWriter, session string, err error) {
-	e, failed := errors.AsType[*gmailmcp.Error](err)
-	switch {
-	case !failed:
+	if err == nil {
 		_, _ = w.Write([]byte("sent\n"))
-	case e.Approval != nil:
-		stored, err := json.Marshal(e.Approval)
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		s.parked.Store(parkedKey{session, e.Approval.ID}, stored)
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(http.StatusAccepted)
-		_ = json.NewEncoder(w).Encode(question{e.Approval.ID, e.Approval.Question, e.Approval.Detail, e.Approval.Options})
-	case errors.Is(err, gmailmcp.ErrOutcomeUnknown): // Not a 5xx, which invites a second send.
-		http.Error(w, err.Error(), http.StatusConflict)
-	default:
-		http.Error(w, err.Error(), http.StatusUnprocessableEntity)
+		return
 	}
+	if e, ok := errors.AsType[*gmailmcp.Error](err); ok && e.Approval != nil {
+		s.ask(w, session, e.Approval)
+		return
+	}
+	status := http.StatusUnprocessableEntity
+	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
+		status = http.StatusConflict // Not a 5xx, which invites a second send.
+	}
+	http.Error(w, err.Error(), status)
+}
+
+// ask stores an approval, and shows its question to the user.
+func (s *service) ask(w http.ResponseWriter, session string, approval *gmailmcp.Approval) {
+	stored, err := json.Marshal(approval)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	s.pending.Store(pendingKey{session: session, approvalID: approval.ID}, stored)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusAccepted)
+	_ = json.NewEncoder(w).Encode(question{ID: approval.ID, Question: approval.Question, Detail: approval.Detail, Options: approval.Options})
 }
 
 // A question is the part of an approval that the user sees.

@@ -3,28 +3,45 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
+	"os"
+
+	"google.golang.org/api/option"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
 func main() {
-	ctx, box := context.Background(), gmailmcptest.NewServer()
+	box := gmailmcptest.NewServer()
 	box.AddMessage(gmailmcp.Message{Sender: "ann@example.com", PlaintextBody: "Lunch on Friday?"})
 
 	// For Gmail, pass option.WithTokenSource(...) instead.
-	client, err := gmailmcp.NewClient(ctx, box.ClientOptions()...)
-	if err != nil {
+	if err := printUnread(context.Background(), box.ClientOptions()...); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func printUnread(ctx context.Context, opts ...option.ClientOption) error {
+	// Gmail asks a person before it shows mail from outside.
+	approver := gmailmcp.WithApprover(gmailmcp.TerminalApprover(os.Stdin, os.Stderr))
+	client, err := gmailmcp.NewClient(ctx, append(opts, approver)...)
+	if err != nil {
+		return err
+	}
 	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: "is:unread"}) {
+		if errors.Is(err, gmailmcp.ErrWithheld) {
+			log.Print(err) // Gmail kept some mail back. The rest has been printed.
+			continue
+		}
 		if err != nil {
-			log.Fatal(err) // ErrWithheld, at the end, if Gmail kept mail back
+			return err
 		}
 		for _, m := range thread.Messages {
 			fmt.Printf("%q: %q\n", m.Sender, m.PlaintextBody)
 		}
 	}
+	return nil
 }

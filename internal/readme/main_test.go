@@ -10,11 +10,46 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
 func Example() {
 	main()
 	// Output: "ann@example.com": "Lunch on Friday?"
+}
+
+// answerOnStandardInput has the terminal answer these lines until the test ends.
+func answerOnStandardInput(t *testing.T, lines string) {
+	t.Helper()
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	_, err = w.WriteString(lines)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+
+	stdin := os.Stdin
+	os.Stdin = r
+	t.Cleanup(func() {
+		os.Stdin = stdin
+		r.Close()
+	})
+}
+
+func TestTheProgramWorksOnAnAccountThatAsksAndWithholds(t *testing.T) {
+	box := gmailmcptest.NewServer()
+	box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
+	secret := box.AddMessage(gmailmcp.Message{Sender: "hr@example.com"})
+	box.Withhold(secret.ThreadID, gmailmcp.OmissionConfidential)
+	box.RequireApproval("search_threads", "get_message")
+	answerOnStandardInput(t, "1\n1\n")
+
+	require.NoError(t, printUnread(t.Context(), box.ClientOptions()...))
+
+	reads := box.Calls("get_message")
+	require.Len(t, reads, 2, "one brings the question, and one the answer")
+	assert.True(t, reads[1].Ran)
 }
 
 var project = os.DirFS("../..")

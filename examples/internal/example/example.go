@@ -1,9 +1,10 @@
 // Package example is what the example programs share: the switch between a
-// made-up mailbox and Gmail, and a safe way to print mail.
+// made-up mailbox, exported mail and Gmail, and a safe way to print mail.
 package example
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,10 +21,16 @@ import (
 
 var (
 	// Live says that the program runs on Gmail.
-	Live   = flag.Bool("live", false, "use your Gmail account, not a made-up mailbox")
+	Live = flag.Bool("live", false, "use your Gmail account, not a made-up mailbox")
+	// MailFile is the exported mail that the program runs on, or empty.
+	MailFile = flag.String("mail", "", MailUsage)
+
 	secret = flag.String("secret", "client_secret.json", "with -live, the OAuth client's `file` from Google's console")
 	token  = flag.String("token", "", "with -live, the `file` that keeps the sign-in (default: in your configuration folder)")
 )
+
+// MailUsage describes the flag -mail.
+const MailUsage = "use the mail in this mbox or .eml `file`, not a made-up mailbox; the file is only read"
 
 // Main parses the flags and calls run with a client that has the given scope.
 // Approvals are asked for on the terminal, unless opts say otherwise.
@@ -36,9 +43,14 @@ func Main(scope string, run func(context.Context, *gmailmcp.Client, io.Writer) e
 	}
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, printable.Text(err.Error()))
-		os.Exit(1)
+		Fatal(err)
 	}
+}
+
+// Fatal prints an error, which may quote mail, and ends the program.
+func Fatal(err error) {
+	fmt.Fprintln(os.Stderr, printable.Text(err.Error()))
+	os.Exit(1)
 }
 
 func open(ctx context.Context, scope string, own []option.ClientOption) (*gmailmcp.Client, error) {
@@ -57,12 +69,20 @@ func open(ctx context.Context, scope string, own []option.ClientOption) (*gmailm
 }
 
 func account(ctx context.Context, scope string) ([]option.ClientOption, error) {
-	if !*Live {
-		fmt.Fprintln(os.Stderr, "This is a made-up mailbox. To use your own, follow docs/setup.md and add -live.")
-		return Mailbox().ClientOptions(), nil
+	if *Live && *MailFile != "" {
+		return nil, errors.New("give -live or -mail, not both")
 	}
-	tokens, err := login.TokenSource(ctx, login.Config{ClientSecretFile: *secret, TokenFile: *token, Scopes: []string{scope}})
-	return []option.ClientOption{option.WithTokenSource(tokens)}, err
+	if *Live {
+		tokens, err := login.TokenSource(ctx, login.Config{ClientSecretFile: *secret, TokenFile: *token, Scopes: []string{scope}})
+		return []option.ClientOption{option.WithTokenSource(tokens)}, err
+	}
+	box, err := OpenMailbox(*MailFile, os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	box.RequireApproval("send_message")
+	// A mailbox in memory has no quota to wait for.
+	return append(box.ClientOptions(), gmailmcp.WithLimiter(nil)), nil
 }
 
 // Printf is [fmt.Fprintf] for mail: each string argument stays on its line and

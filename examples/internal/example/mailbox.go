@@ -2,15 +2,55 @@ package example
 
 import (
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
-// Mailbox returns the made-up mailbox: a few threads, one of them withheld, and
-// more drafts than fit on a page. Sending from it needs approval.
-func Mailbox() *gmailmcptest.Server {
+// OpenMailbox returns a mailbox with the mail of an mbox or .eml file, or the
+// made-up one if path is empty. It tells log which it is, and what was skipped.
+func OpenMailbox(path string, log io.Writer) (*gmailmcptest.Server, error) {
+	if path == "" {
+		fmt.Fprintln(log, "This is a made-up mailbox. For your own mail, give an export of it with -mail, or see docs/setup.md.")
+		return madeUpMailbox(), nil
+	}
+	box := gmailmcptest.NewServer()
+	added, err := addFile(box, path)
+	if added == 0 && err == nil {
+		return nil, fmt.Errorf("%s holds no mail", path)
+	}
+	if added == 0 {
+		return nil, fmt.Errorf("-mail takes an mbox or .eml file, unpacked: %w", err)
+	}
+	if err != nil {
+		Indent(log, "", err.Error())
+	}
+	Printf(log, "Messages read from %s: %d. Changes stay in memory, and nothing is really sent.\n", path, added)
+	return box, nil
+}
+
+func addFile(box *gmailmcptest.Server, path string) (added int, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if !strings.EqualFold(filepath.Ext(path), ".eml") {
+		return box.AddMbox(file)
+	}
+	if _, err := box.AddEML(file); err != nil {
+		return 0, err
+	}
+	return 1, nil
+}
+
+// madeUpMailbox has a few threads, one of them withheld, and more drafts than fit on a page.
+func madeUpMailbox() *gmailmcptest.Server {
 	const me, day = gmailmcptest.Account, 24 * time.Hour
 	box, now := gmailmcptest.NewServer(), time.Now().Truncate(time.Minute)
 	mail := func(age time.Duration, from, subject, body string) gmailmcp.Message {
@@ -19,7 +59,9 @@ func Mailbox() *gmailmcptest.Server {
 
 	first := box.AddMessage(mail(5*time.Hour, "zoe@example.com", "Café on Friday?", "Shall we meet at the new café on Friday?"))
 	answer := mail(3*time.Hour, me, "Re: Café on Friday?", "Gladly. Is ten too early?\n\n> Shall we meet at the new café on Friday?")
-	answer.ThreadID, answer.ToRecipients, answer.LabelIDs = first.ThreadID, []string{first.Sender}, []string{gmailmcp.LabelSent}
+	answer.ThreadID = first.ThreadID
+	answer.ToRecipients = []string{first.Sender}
+	answer.LabelIDs = []string{gmailmcp.LabelSent}
 	box.AddMessage(answer)
 	last := mail(time.Hour, first.Sender, answer.Subject, "Ten is fine.\n\n> Gladly. Is ten too early?\n>\n>> Shall we meet at the new café on Friday?")
 	last.ThreadID = first.ThreadID
@@ -43,7 +85,5 @@ func Mailbox() *gmailmcptest.Server {
 	draft(now.Add(-45*day), "Holiday plans")
 	draft(now.Add(-200*day), "Letter to the landlord")
 	draft(time.Time{}, "Undated idea")
-
-	box.RequireApproval("send_message")
 	return box
 }

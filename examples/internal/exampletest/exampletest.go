@@ -2,6 +2,7 @@
 package exampletest
 
 import (
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,10 +13,12 @@ import (
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
-// Open returns a new made-up mailbox and a client of it.
+// Open returns a new made-up mailbox, from which sending needs approval, and a client of it.
 func Open(t *testing.T, opts ...option.ClientOption) (*gmailmcptest.Server, *gmailmcp.Client) {
 	t.Helper()
-	box := example.Mailbox()
+	box, err := example.OpenMailbox("", io.Discard)
+	require.NoError(t, err)
+	box.RequireApproval("send_message")
 	t.Cleanup(box.Close)
 	client, err := gmailmcp.NewClient(t.Context(), append(box.ClientOptions(), opts...)...)
 	require.NoError(t, err)

@@ -1,0 +1,17 @@
+package example
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+func TestLiveAndMailRuleEachOtherOut(t *testing.T) {
+	*Live, *MailFile = true, "mail.mbox"
+	t.Cleanup(func() { *Live, *MailFile = false, "" })
+
+	_, err := account(t.Context(), gmailmcp.ScopeModify)
+	assert.ErrorContains(t, err, "not both")
+}
