@@ -13,14 +13,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
-	"gmailmcp.example/gmailmcp/internal/killtest"
+	"gmailmcp.example/gmailmcp/internal/outboxtest"
 	"gmailmcp.example/gmailmcp/internal/storetest"
 	"gmailmcp.example/gmailmcp/outbox"
 	"gmailmcp.example/gmailmcp/store"
 )
 
 func TestKilledProcessesReachEveryoneOnceOnDir(t *testing.T) {
-	killtest.Run(t, t.TempDir, store.Dir)
+	outboxtest.RunWithKills(t, t.TempDir, store.Dir)
 }
 
 func TestAMailCostsTwoRequestsAndARepeatNone(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gmailmcp.example/gmailmcp/internal/killtest"
+	"gmailmcp.example/gmailmcp/internal/outboxtest"
 	"gmailmcp.example/gmailmcp/internal/storetest"
 	"gmailmcp.example/gmailmcp/store"
 )
@@ -88,7 +88,7 @@ func TestPostgres(t *testing.T) {
 
 func TestKilledProcessesReachEveryoneOnceOnPostgres(t *testing.T) {
 	create := func() string { return newDatabaseURL(t) }
-	killtest.Run(t, create, func(dsn string) (store.Store, error) { return store.Postgres(t.Context(), connect(t, dsn)) })
+	outboxtest.RunWithKills(t, create, func(dsn string) (store.Store, error) { return store.Postgres(t.Context(), connect(t, dsn)) })
 }
 
 func TestReplicasCanStartTogether(t *testing.T) {
@@ -140,3 +140,5 @@ func TestPostgresRefusesNoDatabase(t *testing.T) {
 }
 
 func BenchmarkPostgres(b *testing.B) { storetest.Benchmark(b, open(b, newDatabaseURL(b))) }
+
+func BenchmarkOutboxOnPostgres(b *testing.B) { outboxtest.Benchmark(b, open(b, newDatabaseURL(b))) }

@@ -1,5 +1,5 @@
-// Package killtest is the outbox's test with real processes, for every durable store.
-package killtest
+// Package outboxtest has the test and the benchmark of the outbox that run on each store.
+package outboxtest
 
 import (
 	"bytes"
@@ -35,18 +35,18 @@ const (
 	subject = "The summer party"
 
 	// A child process gets its job from these variables.
-	storeVar    = "KILLTEST_STORE"
-	endpointVar = "KILLTEST_ENDPOINT"
-	originalVar = "KILLTEST_ORIGINAL"
+	storeVar    = "OUTBOXTEST_STORE"
+	endpointVar = "OUTBOXTEST_ENDPOINT"
+	originalVar = "OUTBOXTEST_ORIGINAL"
 )
 
-// Run has two processes send the same 200 mails, while it kills them at random
+// RunWithKills has two processes send the same 200 mails. It kills them at random
 // and loses their requests and replies, and search lags by an hour. Everyone must
 // get exactly one mail.
 //
 // create makes an empty store and returns where it is, and open opens that. The
 // child processes run the calling test again, which must be a top-level one.
-func Run(t *testing.T, create func() string, open func(location string) (store.Store, error)) {
+func RunWithKills(t *testing.T, create func() string, open func(location string) (store.Store, error)) {
 	location, isChild := os.LookupEnv(storeVar)
 	if !isChild {
 		location = create()

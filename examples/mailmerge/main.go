@@ -1,0 +1,60 @@
+// Mailmerge sends an invitation to each guest in a CSV file. Run again after a
+// kill or the daily quota, or twice at once, it still mails each guest once.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/examples/internal/example"
+	"gmailmcp.example/gmailmcp/outbox"
+	"gmailmcp.example/gmailmcp/store"
+)
+
+const (
+	campaign = "summer-party" // A new mailing needs a new name.
+	subject  = "Our summer party"
+	letter   = "Dear %s,\n\nWe hope to see you in the garden on the first Friday of July.\n"
+)
+
+func main() {
+	list := flag.String("list", "examples/mailmerge/guests.csv", "a CSV `file` with the columns name and email")
+	state := flag.String("state", "mailmerge-state", "with -live, the `directory` that remembers who has been mailed")
+	example.Main(gmailmcp.ScopeModify, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
+		guests, err := readGuests(*list)
+		if err != nil {
+			return err
+		}
+		records := store.Memory() // A trial on the made-up mailbox must not mark anyone as mailed.
+		if *example.Live {
+			if records, err = store.Dir(*state); err != nil {
+				return err
+			}
+		}
+		return run(ctx, outbox.New(client, records), w, guests)
+	})
+}
+
+func run(ctx context.Context, out *outbox.Outbox, w io.Writer, guests []guest) error {
+	var skipped []error
+	for _, g := range guests {
+		key := campaign + "/" + strings.ToLower(g.email)
+		mail := &gmailmcp.CreateDraftRequest{To: []string{g.email}, Subject: subject, Body: fmt.Sprintf(letter, g.name)}
+		switch _, loaded, err := out.LoadOrSend(ctx, key, mail); {
+		case errors.Is(err, outbox.ErrKeyReused), errors.Is(err, outbox.ErrDraftGone), errors.Is(err, gmailmcp.ErrDenied):
+			skipped = append(skipped, err) // These concern one guest alone.
+		case err != nil:
+			return errors.Join(append(skipped, fmt.Errorf("stopped; run again to go on: %w", err))...)
+		case loaded:
+			example.Printf(w, "sent earlier to %s <%s>\n", g.name, g.email)
+		default:
+			example.Printf(w, "sent to %s <%s>\n", g.name, g.email)
+		}
+	}
+	return errors.Join(skipped...)
+}
