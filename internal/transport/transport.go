@@ -97,13 +97,13 @@ func (c Config) googleTransport(ctx context.Context, given options) (http.RoundT
 	if err != nil {
 		return nil, err
 	}
-	if next, err = c.withMiddleware(next); err != nil {
+	if next, err = c.withMiddleware(decompressor{next}); err != nil {
 		return nil, err
 	}
 	if !given.has(telemetryDisabled) {
 		next = traced(next)
 	}
-	authorized, err := htransport.NewTransport(refreshContext(ctx), belowCredentials{next}, c.forGoogle(given)...)
+	authorized, err := htransport.NewTransport(refreshContext(ctx), belowCredentials{gzipUserAgent{next}}, c.forGoogle(given)...)
 	if err != nil {
 		return nil, err
 	}
@@ -120,12 +120,12 @@ func (c Config) callerTransport(ctx context.Context, base http.RoundTripper, giv
 	if base == nil {
 		base = http.DefaultTransport
 	}
-	next, err := c.withMiddleware(base)
+	next, err := c.withMiddleware(withDecompressor(base))
 	if err != nil {
 		return nil, err
 	}
 	headersOnly := append(given.only(userAgent), option.WithoutAuthentication())
-	if next, err = htransport.NewTransport(ctx, next, c.forGoogle(headersOnly)...); err != nil {
+	if next, err = htransport.NewTransport(ctx, gzipUserAgent{next}, c.forGoogle(headersOnly)...); err != nil {
 		return nil, err
 	}
 	if !visible {

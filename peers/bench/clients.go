@@ -4,12 +4,9 @@ package main
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	markclient "github.com/mark3labs/mcp-go/client"
@@ -17,7 +14,6 @@ import (
 	mark "github.com/mark3labs/mcp-go/mcp"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
-	"google.golang.org/api/gmail/v1"
 	"google.golang.org/api/option"
 
 	"gmailmcp.example/gmailmcp"
@@ -26,59 +22,62 @@ import (
 // A fetcher reads one thread.
 type fetcher func(threadID string) ([]mail, error)
 
-const ours, floor = "gmailmcp", "post and discard"
+// A client is set up once for each row, outside the measurement. None traces its calls.
+type client struct {
+	name    string
+	connect func(ctx context.Context, endpoint string) (fetcher, error)
+}
+
+// floor is what any client pays that leaves the transport to net/http.
+const floor = "post and discard"
+
+// clients are compared with the first.
+var clients = []client{
+	{name: "gmailmcp", connect: typedMethod},
+	{name: "gmailmcp CallTool", connect: callTool},
+	{name: "go-sdk", connect: goSDK},
+	{name: "mcp-go", connect: mcpGo},
+	{name: "gmail/v1", connect: restClient},
+	{name: floor, connect: postAndDiscard},
+}
 
 var token = oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "not-a-real-token"})
-
-// connect sets each client up once, outside the measurement.
-func connect(ctx context.Context, url, form string) (map[string]fetcher, error) {
-	endpoint, client := url+"/"+form, oauth2.NewClient(ctx, token)
-	clients := map[string]fetcher{floor: plain(client, endpoint, discard)}
-	var errs [5]error
-	clients[ours], clients["gmailmcp CallTool"], errs[0] = ourClient(ctx, endpoint)
-	clients["go-sdk"], errs[1] = goSDK(ctx, client, endpoint)
-	clients["mcp-go"], errs[2] = mcpGo(ctx, client, endpoint)
-	if form == bothCopies {
-		clients["gmail/v1"], errs[3] = rest(ctx, url)
-		clients["gmail/v1, no tracing"], errs[4] = rest(ctx, url, option.WithTelemetryDisabled())
-		clients["net/http, encoding/json"] = plain(client, endpoint, decodeStructured)
-	}
-	return clients, errors.Join(errs[:]...)
-}
 
 func arguments(id string) map[string]any {
 	return map[string]any{"threadId": id, "messageFormat": "FULL_CONTENT"}
 }
 
-func ourClient(ctx context.Context, endpoint string) (typed, untyped fetcher, err error) {
-	// The limiter does its work, but has room for the whole run.
-	c, err := gmailmcp.NewClient(ctx, option.WithEndpoint(endpoint), option.WithTokenSource(token), gmailmcp.WithLimiter(gmailmcp.NewLimiter(1<<30)))
-	convert := func(t *gmailmcp.Thread, err error) ([]mail, error) {
+func newGmailMCP(ctx context.Context, endpoint string) (*gmailmcp.Client, error) {
+	roomy := gmailmcp.NewLimiter(1 << 30) // It does its work, but never waits.
+	return gmailmcp.NewClient(ctx, option.WithEndpoint(endpoint), option.WithTokenSource(token), option.WithTelemetryDisabled(), gmailmcp.WithLimiter(roomy))
+}
+
+func fromGmailMCP(t *gmailmcp.Thread) []mail {
+	all := make([]mail, len(t.Messages))
+	for i, m := range t.Messages {
+		all[i] = mail{id: m.ID, sender: m.Sender, subject: m.Subject, text: m.PlaintextBody, html: m.HTMLBody}
+	}
+	return all
+}
+
+func typedMethod(ctx context.Context, endpoint string) (fetcher, error) {
+	c, err := newGmailMCP(ctx, endpoint)
+	return func(id string) ([]mail, error) {
+		t, err := c.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
 		if err != nil {
 			return nil, err
 		}
-		all := make([]mail, len(t.Messages))
-		for i, m := range t.Messages {
-			all[i] = mail{m.ID, m.Sender, m.Subject, m.PlaintextBody, m.HTMLBody}
-		}
-		return all, nil
-	}
-	typed = func(id string) ([]mail, error) {
-		return convert(c.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id}))
-	}
-	untyped = func(id string) ([]mail, error) {
-		t := new(gmailmcp.Thread)
-		return convert(t, c.CallTool(ctx, "get_thread", arguments(id), t))
-	}
-	return typed, untyped, err
+		return fromGmailMCP(t), nil
+	}, err
 }
 
-func (t *thread) mail() []mail {
-	all := make([]mail, len(t.Messages))
-	for i, m := range t.Messages {
-		all[i] = mail{m.ID, m.Sender, m.Subject, m.PlaintextBody, m.HTMLBody}
-	}
-	return all
+func callTool(ctx context.Context, endpoint string) (fetcher, error) {
+	c, err := newGmailMCP(ctx, endpoint)
+	return func(id string) ([]mail, error) {
+		var t gmailmcp.Thread
+		err := c.CallTool(ctx, "get_thread", arguments(id), &t)
+		return fromGmailMCP(&t), err
+	}, err
 }
 
 func decodeThread(data []byte) ([]mail, error) {
@@ -87,8 +86,10 @@ func decodeThread(data []byte) ([]mail, error) {
 	return t.mail(), err
 }
 
-func goSDK(ctx context.Context, client *http.Client, endpoint string) (fetcher, error) {
-	transport := &sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: 1 << 28}
+const maxReplyBytes = 1 << 28
+
+func goSDK(ctx context.Context, endpoint string) (fetcher, error) {
+	transport := &sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: oauth2.NewClient(ctx, token), DisableStandaloneSSE: true, MaxEventSize: maxReplyBytes}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil)
 	return func(id string) ([]mail, error) {
 		res, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "get_thread", Arguments: arguments(id)})
@@ -100,14 +101,15 @@ func goSDK(ctx context.Context, client *http.Client, endpoint string) (fetcher, 
 	}, err
 }
 
-func mcpGo(ctx context.Context, client *http.Client, endpoint string) (fetcher, error) {
-	c, err := markclient.NewStreamableHttpClient(endpoint, marktransport.WithHTTPBasicClient(client), marktransport.WithHTTPMaxMessageBytes(1<<28))
-	if err == nil {
-		err = c.Start(ctx)
+func mcpGo(ctx context.Context, endpoint string) (fetcher, error) {
+	c, err := markclient.NewStreamableHttpClient(endpoint, marktransport.WithHTTPBasicClient(oauth2.NewClient(ctx, token)), marktransport.WithHTTPMaxMessageBytes(maxReplyBytes))
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		_, err = c.Initialize(ctx, mark.InitializeRequest{Params: mark.InitializeParams{ClientInfo: mark.Implementation{Name: "bench", Version: "1"}}})
+	if err := c.Start(ctx); err != nil {
+		return nil, err
 	}
+	_, err = c.Initialize(ctx, mark.InitializeRequest{Params: mark.InitializeParams{ClientInfo: mark.Implementation{Name: "bench", Version: "1"}}})
 	return func(id string) ([]mail, error) {
 		res, err := c.CallTool(ctx, mark.CallToolRequest{Params: mark.CallToolParams{Name: "get_thread", Arguments: arguments(id)}})
 		if err != nil {
@@ -120,46 +122,16 @@ func mcpGo(ctx context.Context, client *http.Client, endpoint string) (fetcher, 
 	}, err
 }
 
-func rest(ctx context.Context, url string, opts ...option.ClientOption) (fetcher, error) {
-	service, err := gmail.NewService(ctx, append(opts, option.WithEndpoint(url), option.WithTokenSource(token))...)
-	return func(id string) ([]mail, error) {
-		t, err := service.Users.Threads.Get("me", id).Format("full").Context(ctx).Do()
-		if err != nil {
-			return nil, err
-		}
-		all := make([]mail, len(t.Messages))
-		for i, m := range t.Messages {
-			text, textErr := base64.URLEncoding.DecodeString(m.Payload.Parts[0].Body.Data)
-			html, htmlErr := base64.URLEncoding.DecodeString(m.Payload.Parts[1].Body.Data)
-			all[i] = mail{m.Id, m.Payload.Headers[0].Value, m.Payload.Headers[2].Value, string(text), string(html)}
-			err = errors.Join(err, textErr, htmlErr)
-		}
-		return all, err
-	}, err
-}
-
-func plain(client *http.Client, endpoint string, read func(io.Reader) ([]mail, error)) fetcher {
+func postAndDiscard(ctx context.Context, endpoint string) (fetcher, error) {
+	c := oauth2.NewClient(ctx, token)
 	return func(id string) ([]mail, error) {
 		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"get_thread","arguments":{"threadId":%q}}}`, id)
-		resp, err := client.Post(endpoint, "application/json", strings.NewReader(body))
+		resp, err := c.Post(endpoint, "application/json", strings.NewReader(body))
 		if err != nil {
 			return nil, err
 		}
 		defer resp.Body.Close()
-		return read(resp.Body)
-	}
-}
-
-func discard(r io.Reader) ([]mail, error) {
-	_, err := io.Copy(io.Discard, r)
-	return nil, err
-}
-
-func decodeStructured(r io.Reader) ([]mail, error) {
-	var reply struct {
-		Result struct{ StructuredContent thread }
-	}
-	err := json.NewDecoder(r).Decode(&reply)
-	_, drainErr := discard(r) // so that the connection is reused
-	return reply.Result.StructuredContent.mail(), errors.Join(err, drainErr)
+		_, err = io.Copy(io.Discard, resp.Body)
+		return nil, err
+	}, nil
 }

@@ -1,175 +1,205 @@
 //go:build unix
 
+//go:debug x509usefallbackroots=1
+
 // Bench measures the client CPU and memory of gmailmcp and its peers, from the
-// request to typed mail. The server is a second process, and the clients take
-// turns, so that a busy moment does not favour one.
+// request to typed mail, over TLS and HTTP/2. The server is a second process,
+// and the clients take turns, so that a busy moment does not favour one.
 package main
 
 import (
-	"bufio"
 	"context"
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
-	"os/exec"
 	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
 
 var (
 	rounds   = flag.Int("rounds", 9, "turns for each client; the median counts")
-	turn     = flag.Duration("turn", 250*time.Millisecond, "the least length of a turn")
-	only     = flag.String("only", ", (1|50|10|100) ", "a `pattern` for the rows to measure")
+	turn     = flag.Duration("turn", 200*time.Millisecond, "the least length of a turn")
+	only     = flag.String("only", "^json", "a `pattern` for the rows to measure, such as \"stream, gzip, 1 short\"")
 	profile  = flag.String("cpuprofile", "", "profile gmailmcp alone into this `file`")
-	compress = flag.Bool("gzip", false, "compress the replies")
 	isServer = flag.Bool("serve", false, "be the server")
 )
 
 func main() {
+	var files []string
+	flag.Func("mail", "a JSON `file` of real mail: a list of {\"thread\": a result of get_thread}; can be repeated", func(file string) error {
+		files = append(files, file)
+		return nil
+	})
 	flag.Parse()
+	workloads, err := loadWorkloads(files)
+	if err != nil {
+		log.Fatal(err)
+	}
 	run := compare
 	if *isServer {
 		run = serve
 	}
-	if err := run(); err != nil {
+	if err := run(workloads); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func compare() error {
-	rows, err := regexp.Compile(*only)
+// A row is one workload in one form of reply.
+type row struct {
+	workload
+	form, encoding string
+}
+
+func (r row) String() string { return r.form + ", " + r.encoding + ", " + r.name }
+
+func matchingRows(workloads []workload) ([]row, error) {
+	pattern, err := regexp.Compile(*only)
+	if err != nil {
+		return nil, err
+	}
+	var rows []row
+	for _, form := range []string{bothCopies, asStream, textOnly} {
+		for _, encoding := range []string{plain, compressed} {
+			for _, w := range workloads {
+				if r := (row{workload: w, form: form, encoding: encoding}); pattern.MatchString(r.String()) {
+					rows = append(rows, r)
+				}
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("no row matches %q", *only)
+	}
+	return rows, nil
+}
+
+func compare(workloads []workload) error {
+	rows, err := matchingRows(workloads)
 	if err != nil {
 		return err
 	}
-	url, err := startServer()
+	url, stop, err := startServer()
 	if err != nil {
 		return err
 	}
+	defer stop()
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		if err != nil {
 			return err
 		}
+		defer file.Close()
 		if err := pprof.StartCPUProfile(file); err != nil {
 			return err
 		}
 		defer pprof.StopCPUProfile()
+		clients = clients[:1]
 	}
 	fmt.Printf("%s, %d cores. CPU and memory for one call, and as a multiple of gmailmcp's.\n", runtime.Version(), runtime.NumCPU())
-	for _, form := range forms {
-		for _, w := range workloads {
-			if row := form + ", " + w.name; rows.MatchString(row) {
-				costs, err := measureRow(url, form, w)
-				if err != nil {
-					return fmt.Errorf("%s: %w", row, err)
-				}
-				report(row, costs)
-			}
+	for _, r := range rows {
+		costs, err := r.measure(url + "/" + r.form + "/" + r.encoding)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r, err)
 		}
+		report(r, costs)
 	}
 	return nil
 }
 
-// startServer runs this program again. The server ends when our end of its input closes.
-func startServer() (url string, err error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
+// costs are those of one call, in each of a client's turns.
+type costs struct{ micros, bytes []float64 }
+
+// measure returns the costs of each client.
+func (w workload) measure(endpoint string) ([]costs, error) {
+	fetchers := make([]fetcher, len(clients))
+	for i, c := range clients {
+		var err error
+		if fetchers[i], err = w.connect(c, endpoint); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
 	}
-	server = exec.Command(self, "-serve", fmt.Sprint("-gzip=", *compress))
-	server.Stderr = os.Stderr
-	if _, err := server.StdinPipe(); err != nil {
-		return "", err
+	all := make([]costs, len(clients))
+	for round := range *rounds {
+		for place := range clients {
+			i := (place + round) % len(clients)
+			if err := w.takeTurn(fetchers[i], &all[i]); err != nil {
+				return nil, fmt.Errorf("%s: %w", clients[i].name, err)
+			}
+		}
 	}
-	out, err := server.StdoutPipe()
-	if err != nil {
-		return "", err
-	}
-	if err := server.Start(); err != nil {
-		return "", err
-	}
-	url, err = bufio.NewReader(out).ReadString('\n')
-	return strings.TrimSpace(url), err
+	return all, nil
 }
 
-var server *exec.Cmd // kept, so that the collector leaves its pipes open
-
-// A cost is that of one call.
-type cost struct{ micros, bytes float64 }
-
-func measureRow(url, form string, w workload) (map[string]cost, error) {
-	clients, err := connect(context.Background(), url, form)
+// connect also checks that the client reads the mail that is served, or its times would mean nothing.
+func (w workload) connect(c client, endpoint string) (fetcher, error) {
+	fetch, err := c.connect(context.Background(), endpoint)
 	if err != nil {
 		return nil, err
 	}
-	if *profile != "" {
-		clients = map[string]fetcher{ours: clients[ours]}
-	}
-	names := slices.Sorted(maps.Keys(clients))
-	for _, name := range names { // The mail must be the same, or the times mean nothing.
-		got, err := clients[name](w.id())
+	for _, t := range w.threads {
+		got, err := fetch(t.ID)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, err
 		}
-		if name != floor && !slices.Equal(got, w.mail()) {
-			return nil, fmt.Errorf("%s read other mail than was served", name)
-		}
-	}
-	micros, bytes := map[string][]float64{}, map[string][]float64{}
-	for round := range *rounds {
-		for i := range names {
-			name := names[(i+round)%len(names)]
-			c, err := measure(clients[name], w.id())
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			micros[name], bytes[name] = append(micros[name], c.micros), append(bytes[name], c.bytes)
+		if c.name != floor && !slices.Equal(got, t.mail()) {
+			return nil, fmt.Errorf("thread %s was read wrongly", t.ID)
 		}
 	}
-	costs := map[string]cost{}
-	for _, name := range names {
-		costs[name] = cost{median(micros[name]), median(bytes[name])}
-	}
-	return costs, nil
+	return fetch, nil
 }
 
-func measure(fetch fetcher, id string) (cost, error) {
+// takeTurn reads all the threads equally often, and adds the mean to c.
+func (w workload) takeTurn(fetch fetcher, c *costs) error {
 	runtime.GC() // The last client's garbage is not this one's to collect.
-	if _, err := fetch(id); err != nil {
-		return cost{}, err
+	if _, err := fetch(w.threads[0].ID); err != nil {
+		return err
 	}
-	before, calls := spent(), 0.0
-	for start := time.Now(); calls < 3 || time.Since(start) < *turn; calls++ {
-		if _, err := fetch(id); err != nil {
-			return cost{}, err
+	microsBefore, bytesBefore := spent()
+	calls := 0.0
+	for start := time.Now(); calls < 2 || time.Since(start) < *turn; {
+		for _, t := range w.threads {
+			if _, err := fetch(t.ID); err != nil {
+				return err
+			}
+			calls++
 		}
 	}
-	after := spent()
-	return cost{(after.micros - before.micros) / calls, (after.bytes - before.bytes) / calls}, nil
+	micros, bytes := spent()
+	c.micros = append(c.micros, (micros-microsBefore)/calls)
+	c.bytes = append(c.bytes, (bytes-bytesBefore)/calls)
+	return nil
 }
 
-// spent is the process's total so far: user and system time on all threads, the collector's too.
-func spent() cost {
+// spent returns the process's totals so far. The time is user and system time
+// on all threads, the collector's too.
+func spent() (micros, bytes float64) {
 	var usage syscall.Rusage
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return cost{float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3, float64(memory.TotalAlloc)}
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on a bad argument.
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e3, float64(memory.TotalAlloc)
+}
+
+func report(r row, all []costs) {
+	fmt.Printf("\n%s\n", r)
+	for i, c := range all {
+		fmt.Printf("  %-20s %9.0f µs %6.2fx %9.0f KB %6.2fx\n", clients[i].name,
+			median(c.micros), medianRatio(c.micros, all[0].micros), median(c.bytes)/1e3, medianRatio(c.bytes, all[0].bytes))
+	}
 }
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-func report(row string, costs map[string]cost) {
-	fmt.Printf("\n%s\n", row)
-	for _, name := range slices.Sorted(maps.Keys(costs)) {
-		c := costs[name]
-		fmt.Printf("  %-26s %9.0f µs %6.2fx %9.0f KB %6.2fx\n", name, c.micros, c.micros/costs[ours].micros, c.bytes/1e3, c.bytes/costs[ours].bytes)
+// medianRatio compares turns of the same round, which met the same load on the machine.
+func medianRatio(values, base []float64) float64 {
+	ratios := make([]float64, len(values))
+	for i := range values {
+		ratios[i] = values[i] / base[i]
 	}
+	return median(ratios)
 }
