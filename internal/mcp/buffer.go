@@ -1,61 +1,61 @@
 package mcp
 
 import (
-	"errors"
 	"io"
+	"math/bits"
+	"sync"
 )
 
-var errOverLimit = errors.New("reply over the limit")
-
-// A buffer collects a reply in reused memory.
+// A buffer collects bytes in pooled memory. The zero value is empty.
 type buffer struct {
-	*block
-	src   io.Reader
-	limit int64
-	err   error // the first that src gave
+	data  []byte
+	block *[]byte // where data is from
 }
 
-// maxTrusted is the most that is set aside on the word of a header alone.
-const maxTrusted = 16<<20 - 1
+// pools holds spare blocks by size, a power of two in each. A small reply never
+// takes a large block, so the collector frees those once large replies stop.
+var pools [bits.UintSize]sync.Pool
 
-// newBuffer takes the declared length of the reply, or -1.
-func newBuffer(src io.Reader, declared int64, limit int64) *buffer {
-	size := int(min(declared, maxTrusted)) + 1 // One spare byte finds the end without growing.
-	return &buffer{block: borrow(size), src: src, limit: limit}
-}
+const minBlock = 16 << 10
 
-func (b *buffer) grow() {
-	larger := borrow(2 * len(b.data))
-	larger.data = append(larger.data, b.data...)
+// grow makes room for n more bytes.
+func (b *buffer) grow(n int) {
+	if n <= cap(b.data)-len(b.data) {
+		return
+	}
+	class := bits.Len(uint(max(len(b.data)+n, minBlock) - 1))
+	block, ok := pools[class].Get().(*[]byte)
+	if !ok {
+		block = new(make([]byte, 0, 1<<class))
+	}
+	data := append(*block, b.data...)
 	b.release()
-	b.block = larger
+	b.data, b.block = data, block
 }
 
-// fill reads some more. It returns an error only when it added nothing.
-func (b *buffer) fill() error {
-	if b.err != nil {
-		return b.err
+// release empties the buffer. Nothing may refer to its data afterwards.
+func (b *buffer) release() {
+	if b.block != nil {
+		pools[bits.Len(uint(cap(*b.block)))-1].Put(b.block)
 	}
-	var n int
-	if int64(len(b.data)) == b.limit {
-		if n, b.err = b.src.Read(make([]byte, 1)); n > 0 {
-			b.err = errOverLimit
-		}
-		return b.err
-	}
-	if len(b.data) == cap(b.data) {
-		b.grow()
-	}
-	n, b.err = b.src.Read(b.data[len(b.data):min(int64(cap(b.data)), b.limit)])
-	b.data = b.data[:len(b.data)+n]
-	return nil
+	*b = buffer{}
 }
 
-func (b *buffer) fillAll() error {
+func (b *buffer) write(p []byte) {
+	b.grow(len(p))
+	b.data = append(b.data, p...)
+}
+
+// readAll appends all of r.
+func (b *buffer) readAll(r io.Reader) error {
 	for {
-		if err := b.fill(); err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+		b.grow(1)
+		n, err := r.Read(b.data[len(b.data):cap(b.data)])
+		b.data = b.data[:len(b.data)+n]
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -59,21 +59,26 @@ func (d *delivery) withdraw() bool {
 	return d.unread > 0
 }
 
-// turnedAway reports whether a round trip that has ended with err did not run,
-// although its body was read: by net/http, or by middleware that logs it.
-func (d *delivery) turnedAway(err error) bool {
-	if d.sought.Load() > 0 && d.got.Load() == 0 {
-		return true
+// neverConnected reports whether net/http had the request and got no
+// connection for it. That matters when middleware has read the body to log it.
+func (d *delivery) neverConnected() bool { return d.sought.Load() > 0 && d.got.Load() == 0 }
+
+// unprocessed reports whether err says that an HTTP/2 server did not process the request.
+func (d *delivery) unprocessed(err error) bool {
+	if d.got.Load() > 1 { // Middleware may have sent it before, and err is only of its last try.
+		return false
 	}
-	// After a second connection, err may speak only of middleware's own retry.
-	return d.got.Load() <= 1 && unprocessed.MatchString(innermost(err).Error())
+	return unprocessedText.MatchString(innermost(err).Error())
 }
 
-// unprocessed matches net/http's errors for a stream that an HTTP/2 server
+// errUnprocessed replaces net/http's error, whose advice is to set GetBody.
+var errUnprocessed = errors.New("the server turned the request away unprocessed (HTTP/2 GOAWAY or REFUSED_STREAM)")
+
+// unprocessedText matches net/http's errors for a stream that an HTTP/2 server
 // refused, or that was beyond the last in its GOAWAY. RFC 9113, section 8.7,
 // guarantees that neither was processed. These errors have no type; if their
 // words change, the outcome is unknown, which is safe.
-var unprocessed = regexp.MustCompile(`^http2: Transport(` +
+var unprocessedText = regexp.MustCompile(`^http2: Transport(` +
 	`: cannot retry err \[stream error: stream ID \d+; REFUSED_STREAM|` +
 	`: cannot retry err \[http2: Transport received Server's graceful shutdown GOAWAY\]|` +
 	` received GOAWAY from server ErrCode:)`)

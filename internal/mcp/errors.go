@@ -42,6 +42,10 @@ type Error struct {
 	// Foreign says that a Failed reply is not the server's own JSON-RPC refusal
 	// of this request. A proxy may have written it after the call ran.
 	Foreign bool
+
+	// unrelated says that the message was no response to this request. In a
+	// stream that is normal, and the response may follow.
+	unrelated bool
 }
 
 func (e *Error) Error() string {
@@ -53,6 +57,10 @@ func (e *Error) Error() string {
 
 func malformed(message string, cause error) *Error {
 	return &Error{Stage: Malformed, Message: message, Cause: cause}
+}
+
+func unrelated(message string) *Error {
+	return &Error{Stage: Malformed, Message: message, unrelated: true}
 }
 
 // A status is a JSON-RPC error or a google.rpc.Status. They share two members.

@@ -1,80 +1,101 @@
 package mcp
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"iter"
+	"sync"
 )
 
 // events yields the data of each server-sent event as soon as it is whole. The
 // data is valid until the next one. An event that the stream ends on counts,
 // since a cut one fails to decode anyway.
-func events(b *buffer) iter.Seq2[[]byte, error] {
+func events(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		lines := lineReader{buffer: b}
-		var start, end int // the event's data so far is b.data[start:end]
+		lines := newLineReader(r)
+		defer lines.release()
+		var event buffer
+		defer event.release()
 		for {
-			from, to, err := lines.next()
-			if err != nil && err != io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+			err := readEvent(lines, &event)
+			ended := err == io.EOF //nolint:errorlint // A wrapped EOF is a broken connection.
+			if err != nil && !ended {
 				yield(nil, err)
 				return
 			}
-			line := bytes.TrimPrefix(b.data[from:to], []byte("\ufeff"))
-			if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-				if start == end {
-					start, end = to-len(value), to
-				} else { // Join the lines in place: the field name leaves room.
-					b.data[end] = '\n'
-					end += 1 + copy(b.data[end+1:], value)
-				}
+			if data := bytes.TrimSpace(event.data); len(data) > 0 && !yield(data, nil) {
+				return
 			}
-			if len(line) == 0 || err != nil {
-				data := bytes.TrimSpace(b.data[start:end])
-				start = end
-				if len(data) > 0 && !yield(data, nil) || err != nil {
-					return
-				}
+			if ended {
+				return
 			}
 		}
 	}
 }
 
-// A lineReader splits a buffer at CR, LF or CRLF as it fills.
+// readEvent reads up to an empty line, and leaves the joined data lines in event.
+func readEvent(lines *lineReader, event *buffer) error {
+	event.data = event.data[:0]
+	for {
+		// A line can be many megabytes, so it is read straight into event.
+		start := len(event.data)
+		err := lines.appendLine(event)
+		line := bytes.TrimPrefix(event.data[start:], []byte("\ufeff"))
+		event.data = event.data[:start]
+		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
+			event.data = append(append(event.data, value...), '\n')
+		}
+		if len(line) == 0 || err != nil {
+			return err
+		}
+	}
+}
+
+// A lineReader splits at CR, LF or CRLF. A [bufio.Scanner] would allocate
+// several times the length of each long line.
 type lineReader struct {
-	*buffer
-	pos     int
+	*bufio.Reader
 	afterCR bool
 }
 
-// next returns the bounds of a line. With an error, it is the unfinished rest.
-func (r *lineReader) next() (from, to int, err error) {
-	// Searching a step at a time keeps the work linear when one of the two
-	// line breaks never occurs.
-	const step = 4 << 10
-	for from = r.pos; ; {
-		if r.pos == len(r.data) {
-			if err := r.fill(); err != nil {
-				return from, r.pos, err
-			}
+var readers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
+
+func newLineReader(r io.Reader) *lineReader {
+	buffered := readers.Get().(*bufio.Reader)
+	buffered.Reset(r)
+	return &lineReader{Reader: buffered}
+}
+
+func (r *lineReader) release() {
+	r.Reset(nil)
+	readers.Put(r.Reader)
+}
+
+// searchStep bounds each search, in case one of the two line breaks never occurs.
+const searchStep = 4 << 10
+
+// appendLine adds the next line to b, without its break. With an error, the
+// line is unfinished.
+func (r *lineReader) appendLine(b *buffer) error {
+	for {
+		if _, err := r.Peek(1); err != nil {
+			return err
+		}
+		// Peek and Discard cannot fail on bytes that are buffered.
+		chunk, _ := r.Peek(min(r.Buffered(), searchStep))
+		endsCRLF := r.afterCR && chunk[0] == '\n'
+		r.afterCR = false
+		if endsCRLF {
+			_, _ = r.Discard(1)
 			continue
 		}
-		if r.afterCR {
-			if r.afterCR = false; r.data[r.pos] == '\n' {
-				r.pos++
-				from++
-			}
-			continue
-		}
-		limit := min(len(r.data), r.pos+step)
-		to = limit
-		for _, lineBreak := range []byte("\n\r") {
-			if i := bytes.IndexByte(r.data[r.pos:to], lineBreak); i >= 0 {
-				to = r.pos + i
-			}
-		}
-		if r.pos = to; to < limit {
-			r.pos, r.afterCR = to+1, r.data[to] == '\r'
-			return from, to, nil
+		text, _, _ := bytes.Cut(chunk, []byte("\n"))
+		text, _, r.afterCR = bytes.Cut(text, []byte("\r"))
+		b.write(text)
+		_, _ = r.Discard(min(len(text)+1, len(chunk)))
+		if len(text) < len(chunk) {
+			return nil
 		}
 	}
 }

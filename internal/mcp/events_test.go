@@ -1,14 +1,12 @@
 package mcp
 
 import (
-	"bytes"
 	"io"
 	"regexp"
 	"strings"
 	"testing"
 	"testing/iotest"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -35,23 +33,11 @@ func FuzzEvents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream string) {
 		for _, r := range []io.Reader{strings.NewReader(stream), iotest.OneByteReader(strings.NewReader(stream)), iotest.DataErrReader(strings.NewReader(stream))} {
 			var got []string
-			b := newBuffer(r, -1, 1<<30)
-			for data, err := range events(b) {
+			for data, err := range events(r) {
 				require.NoError(t, err)
 				got = append(got, string(data))
 			}
-			b.release()
 			require.Equal(t, plainEvents(stream), got)
 		}
 	})
-}
-
-func TestTheLimitIsExact(t *testing.T) {
-	for _, size := range []int{1, minBlock, 3 * minBlock} {
-		data := bytes.Repeat([]byte("x"), size)
-		b := newBuffer(bytes.NewReader(data), -1, int64(size))
-		require.NoError(t, b.fillAll())
-		assert.Equal(t, data, b.data)
-		assert.ErrorIs(t, newBuffer(bytes.NewReader(data), -1, int64(size-1)).fillAll(), errOverLimit)
-	}
 }

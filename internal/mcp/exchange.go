@@ -54,81 +54,71 @@ func (c *Client) post(ctx context.Context, req *Request, body *delivery) (*http.
 	if err != nil {
 		return nil, &Error{Stage: NotSent, Cause: err}
 	}
-	resp, err := c.do(r)
+	resp, err := c.HTTP.Do(r)
 	if err == nil {
 		return resp, nil
 	}
-	notSent := body.withdraw()
-	if ctx.Err() != nil {
-		err = whyEnded(ctx) // The round trip may still be under way.
-	} else if body.turnedAway(err) {
-		notSent = true
+	stage := Interrupted
+	if body.withdraw() {
+		stage = NotSent
 	}
-	if notSent {
+	switch {
+	case ctx.Err() != nil: // The round trip may still be under way, so it proves nothing.
+		return nil, &Error{Stage: stage, Cause: whyEnded(ctx)}
+	case body.unprocessed(err):
+		return nil, &Error{Stage: NotSent, Cause: errUnprocessed}
+	case body.neverConnected():
 		return nil, &Error{Stage: NotSent, Cause: err}
 	}
-	return nil, &Error{Stage: Interrupted, Cause: err}
+	return nil, &Error{Stage: stage, Cause: err}
 }
 
-// do is c.HTTP.Do, except that it returns as soon as the context ends. Do
-// does not: an oauth2 transport refreshes its token without regard to it.
-func (c *Client) do(r *http.Request) (*http.Response, error) {
-	type outcome struct {
-		resp *http.Response
-		err  error
-	}
-	ctx, done := r.Context(), make(chan outcome)
-	go func() {
-		resp, err := c.HTTP.Do(r)
-		select {
-		case done <- outcome{resp: resp, err: err}:
-		case <-ctx.Done():
-			if err == nil {
-				resp.Body.Close()
-			}
-		}
-	}()
-	select {
-	case o := <-done:
-		return o.resp, o.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
+// maxTrusted is the most memory that is set aside on the word of a header alone.
+const maxTrusted = 16 << 20
 
 func readResult[T any](c *Client, resp *http.Response, body io.Reader, id int64) (*result[T], *Error) {
 	if resp.ContentLength > c.MaxReplyBytes {
-		return nil, c.readFailure(errOverLimit)
+		return nil, tooLarge(c.MaxReplyBytes)
 	}
-	buf := newBuffer(body, resp.ContentLength, c.MaxReplyBytes)
-	defer func() { buf.release() }()
+	body = http.MaxBytesReader(nil, io.NopCloser(body), c.MaxReplyBytes)
 	expect := expectation{id: id, success: resp.StatusCode/100 == 2, decoding: c.Decoding}
-
-	if !strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
-		if err := buf.fillAll(); err != nil {
-			return nil, c.readFailure(err)
-		}
-		res, failure, _ := decode[T](buf.data, expect)
-		return res, failure
+	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
+		return readStream[T](resp, body, expect)
 	}
 
-	for data, err := range events(buf) {
+	var buf buffer
+	defer buf.release()
+	buf.grow(int(min(resp.ContentLength+1, maxTrusted))) // A spare byte finds the end without growing.
+	if err := buf.readAll(body); err != nil {
+		return nil, readFailure(err)
+	}
+	return decode[T](buf.data, expect)
+}
+
+func readStream[T any](resp *http.Response, body io.Reader, expect expectation) (*result[T], *Error) {
+	for data, err := range events(body) {
 		if err != nil {
-			return nil, c.readFailure(err)
+			return nil, readFailure(err)
 		}
-		if res, failure, ours := decode[T](data, expect); ours {
-			drain(resp)
-			return res, failure
+		res, failure := decode[T](data, expect)
+		if failure != nil && failure.unrelated {
+			continue
 		}
+		drain(resp)
+		return res, failure
 	}
 	return nil, malformed("the event stream ended before the response", io.ErrUnexpectedEOF)
 }
 
-func (c *Client) readFailure(err error) *Error {
-	if errors.Is(err, errOverLimit) {
-		return &Error{Stage: TooLarge, Message: fmt.Sprintf("the reply is over the limit of %d bytes", c.MaxReplyBytes)}
+func readFailure(err error) *Error {
+	if over, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(over.Limit)
 	}
 	return &Error{Stage: Interrupted, Cause: err}
+}
+
+func tooLarge(limit int64) *Error {
+	return &Error{Stage: TooLarge, Message: fmt.Sprintf("the reply is over the limit of %d bytes", limit)}
 }
 
 // drain gives an HTTP/1 stream a moment to end, since its connection is reused

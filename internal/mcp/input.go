@@ -23,7 +23,7 @@ func (in Input) With(key, field, value string) Input {
 	answers := map[string]Answer{}
 	maps.Copy(answers, in.Answers)
 	answers[key] = Answer{Action: "accept", Content: map[string]string{field: value}}
-	return Input{in.State, answers}
+	return Input{State: in.State, Answers: answers}
 }
 
 // InputRequired means that the call has not run and must be repeated with State
@@ -66,11 +66,12 @@ type elicitation struct {
 	} `json:"inputRequests"`
 }
 
-func (e *elicitation) questions() error {
+func (e *elicitation) asError() error {
 	var questions []Question
 	for key, request := range e.InputRequests {
 		for field, p := range request.Params.Schema.Properties {
-			questions = append(questions, Question{key, field, p.Title, request.Params.Message, append(options(p.Enum, p.EnumNames), p.OneOf...)})
+			choices := append(options(p.Enum, p.EnumNames), p.OneOf...)
+			questions = append(questions, Question{Key: key, Field: field, Title: p.Title, Message: request.Params.Message, Options: choices})
 		}
 	}
 	return ask(e.State, questions, len(e.InputRequests))
@@ -94,11 +95,12 @@ type wrappedElicitation struct {
 	} `json:"inputRequests"`
 }
 
-func (e *wrappedElicitation) questions() error {
+func (e *wrappedElicitation) asError() error {
 	var questions []Question
 	for key, r := range e.InputRequests {
 		for field, p := range r.Request.Schema {
-			questions = append(questions, Question{key, field, p.Enum.Title, r.Request.Message, options(p.Enum.Values, p.Enum.Names)})
+			choices := options(p.Enum.Values, p.Enum.Names)
+			questions = append(questions, Question{Key: key, Field: field, Title: p.Enum.Title, Message: r.Request.Message, Options: choices})
 		}
 	}
 	return ask(e.State, questions, len(e.InputRequests))
@@ -118,9 +120,10 @@ func options(values, titles []string) []Option {
 // ask returns an InputRequired if each of the server's requests is one choice.
 func ask(state string, questions []Question, requests int) error {
 	questions = slices.DeleteFunc(questions, func(q Question) bool { return len(q.Options) == 0 })
-	if len(questions) != requests || requests == 0 && state == "" {
+	nothingToSend := requests == 0 && state == ""
+	if len(questions) != requests || nothingToSend {
 		return &Error{Stage: Unanswerable, Message: "the server asks for input that is not a choice among options"}
 	}
 	slices.SortFunc(questions, func(a, b Question) int { return cmp.Compare(a.Key, b.Key) })
-	return &InputRequired{state, questions}
+	return &InputRequired{State: state, Questions: questions}
 }

@@ -18,6 +18,7 @@ const Version = "2026-07-28"
 
 // A Client reaches one server. It is safe for concurrent use.
 type Client struct {
+	// HTTP must return as soon as a request's context ends.
 	HTTP          *http.Client
 	Endpoint      string
 	Application   Application
@@ -70,11 +71,11 @@ func Call[T any](ctx context.Context, c *Client, req *Request) (*T, error) {
 	case err != nil:
 		return nil, err
 	case res.ResultType == inputRequired || len(res.InputRequests) > 0:
-		return nil, res.questions()
+		return nil, res.asError()
 	case res.Payload == nil:
 		return nil, malformed("the result holds no JSON object", nil)
 	case res.Payload.InputRequired != nil:
-		return nil, res.Payload.InputRequired.questions()
+		return nil, res.Payload.InputRequired.asError()
 	}
 	return &res.Payload.Value, nil
 }

@@ -10,13 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Decoding returns the options that replies are read with, given the caller's
-// own unmarshalers. Mail is messy: one broken character must not cost a page.
-func Decoding(own *json.Unmarshalers) json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.JoinUnmarshalers(pooledStrings, own)))
-}
-
-type response[T any] struct {
+// A message is any JSON-RPC message from the server.
+type message[T any] struct {
 	JSONRPC string         `json:"jsonrpc"`
 	ID      jsontext.Value `json:"id"`
 	Method  string         `json:"method"`
@@ -30,7 +25,7 @@ type result[T any] struct {
 	Payload    *payload[T] `json:"structuredContent"`
 	Content    []struct {
 		Type string `json:"type"`
-		Text span   `json:"text"`
+		Text span   `json:"text"` // mostly a copy of Payload
 	} `json:"content"`
 	Meta struct {
 		Error *status `json:"google.com/error"`
@@ -47,71 +42,73 @@ type payload[T any] struct {
 	InputRequired *wrappedElicitation `json:"inputRequiredResult"`
 }
 
-// A span is where a value lies in the reply. The text block mostly repeats the
-// structured result, so it is decoded only if it turns out to be needed.
-type span struct{ start, end int64 }
-
-func (s *span) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	value, err := dec.ReadValue()
-	s.end = dec.InputOffset()
-	s.start = s.end - int64(len(value))
-	return err
-}
-
-// An expectation is what a response is checked against.
+// An expectation is what a message is checked against.
 type expectation struct {
 	id       int64
-	success  bool // by its HTTP status
+	success  bool // by the HTTP status
 	decoding json.Options
 }
 
-// decode reads one JSON-RPC message. It is not ours if it is a notification or
-// belongs to another call, which is normal in a stream.
-func decode[T any](data []byte, expect expectation) (res *result[T], failure *Error, ours bool) {
-	var r response[T]
-	err := json.Unmarshal(data, &r, expect.decoding)
-	if err == nil {
-		return r.outcome(data, expect)
+// decode reads one JSON-RPC message as the response to a request.
+func decode[T any](data []byte, expect expectation) (*result[T], *Error) {
+	if failure := checkCounts(data); failure != nil {
+		return nil, failure
 	}
-	// A payload of the wrong shape must not hide what stands beside it.
-	var rest response[struct{}]
+	var m message[T]
+	err := json.Unmarshal(data, &m, expect.decoding)
+	if err == nil {
+		if failure := m.check(data, expect); failure != nil {
+			return nil, failure
+		}
+		return m.Result, m.Result.fillFromText(data, expect.decoding)
+	}
+	// A payload of the wrong shape must not hide an error beside it.
+	var rest message[struct{}]
 	if json.Unmarshal(data, &rest, expect.decoding) == nil {
-		if _, failure, ours := rest.outcome(data, expect); failure != nil {
-			return nil, failure, ours
+		if failure := rest.check(data, expect); failure != nil {
+			return nil, failure
 		}
 	}
-	return nil, undecodable(data, err), true
+	return nil, undecodable(data, err)
 }
 
-func (r *response[T]) outcome(data []byte, expect expectation) (res *result[T], failure *Error, ours bool) {
+// check returns nil only for a successful response to the expected request.
+func (m *message[T]) check(data []byte, expect expectation) *Error {
 	// A server that turns a request away may not have read its id.
-	anonymous := len(r.ID) == 0 || r.ID.Kind() == 'n'
-	matches := string(r.ID) == strconv.FormatInt(expect.id, 10)
-	native := r.JSONRPC == rpcVersion && (matches || anonymous)
+	anonymous := len(m.ID) == 0 || m.ID.Kind() == 'n'
+	otherCall := !anonymous && string(m.ID) != strconv.FormatInt(expect.id, 10)
+	foreign := m.JSONRPC != rpcVersion || otherCall
 	switch {
-	case r.Method != "":
-		return nil, malformed("the reply is a request or a notification, not a response", nil), false
-	case expect.success && !anonymous && !matches:
-		return nil, malformed("the reply belongs to another call", nil), false
-	case r.Error != nil:
-		failure = r.Error.failure()
-		failure.Foreign = !native
-		return nil, failure, true
-	case r.Result == nil:
-		return nil, malformed("the reply holds neither a result nor an error", nil), !anonymous
-	case r.Result.isFailure() || !expect.success:
-		failure = r.Result.failure(data)
-		// An error status around a good result is no refusal.
-		refusal := r.Result.isFailure() || failure.ToolList
-		failure.Foreign = !native || !refusal
-		return nil, failure, true
+	case m.Method != "":
+		return unrelated("the reply is a request or a notification, not a response")
+	case otherCall && expect.success:
+		return unrelated("the reply belongs to another call")
+	case m.Error != nil:
+		failure := m.Error.failure()
+		failure.Foreign = foreign
+		return failure
+	case m.Result == nil:
+		failure := malformed("the reply holds neither a result nor an error", nil)
+		failure.unrelated = anonymous
+		return failure
+	case m.Result.isFailure() || !expect.success:
+		failure := m.Result.failure(data)
+		refusal := m.Result.isFailure() || failure.ToolList // An error status around a good result is none.
+		failure.Foreign = foreign || !refusal
+		return failure
 	case anonymous:
-		return nil, malformed("the reply has no id", nil), false
+		return unrelated("the reply has no id")
+	case !m.Result.hasKnownType():
+		return malformed(fmt.Sprintf("unknown resultType %q", m.Result.ResultType), nil)
 	}
-	return r.Result, r.Result.complete(data, expect.decoding), true
+	return nil
 }
 
 func (r *result[T]) isFailure() bool { return r.IsError || r.Meta.Error != nil }
+
+func (r *result[T]) hasKnownType() bool {
+	return r.ResultType == "" || r.ResultType == "complete" || r.ResultType == inputRequired
+}
 
 func (r *result[T]) failure(data []byte) *Error {
 	e := cmp.Or(r.Meta.Error, &status{}).failure()
@@ -122,12 +119,8 @@ func (r *result[T]) failure(data []byte) *Error {
 	return e
 }
 
-// complete checks the type of the result, and takes the payload from the text
-// block if that is the only copy.
-func (r *result[T]) complete(data []byte, decoding json.Options) *Error {
-	if r.ResultType != "" && r.ResultType != "complete" && r.ResultType != inputRequired {
-		return malformed(fmt.Sprintf("unknown resultType %q", r.ResultType), nil)
-	}
+// fillFromText takes the payload from the text block, if that is the only copy.
+func (r *result[T]) fillFromText(data []byte, decoding json.Options) *Error {
 	if r.Payload != nil || r.ResultType == inputRequired {
 		return nil
 	}
@@ -136,6 +129,9 @@ func (r *result[T]) complete(data []byte, decoding json.Options) *Error {
 	if len(text.data) == 0 {
 		return nil
 	}
+	if failure := checkCounts(text.data); failure != nil {
+		return failure
+	}
 	if err := json.Unmarshal(text.data, &r.Payload, decoding); err != nil {
 		return undecodable(text.data, err)
 	}
@@ -143,13 +139,13 @@ func (r *result[T]) complete(data []byte, decoding json.Options) *Error {
 }
 
 // text returns the first text of the content, which may be empty.
-func (r *result[T]) text(data []byte) *block {
+func (r *result[T]) text(data []byte) buffer {
 	for _, c := range r.Content {
 		if c.Type == "text" {
-			return unquote(data[c.Text.start:c.Text.end])
+			return unquote(c.Text.in(data))
 		}
 	}
-	return borrow(0)
+	return buffer{}
 }
 
 // undecodable quotes a page or prose, but not JSON, which may be mail.

@@ -67,9 +67,7 @@ func (l *dialLimiter) RoundTrip(r *http.Request) (*http.Response, error) {
 	select {
 	case slots <- struct{}{}:
 	case <-ctx.Done():
-		if r.Body != nil {
-			r.Body.Close()
-		}
+		closeBody(r)
 		return nil, ctx.Err()
 	}
 	var once sync.Once

@@ -3,6 +3,7 @@ package transport
 import (
 	"bufio"
 	"io"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ func (t gzipUserAgent) RoundTrip(r *http.Request) (*http.Response, error) {
 // withHeader returns a copy of r, since a RoundTripper must not change its request.
 func withHeader(r *http.Request, name, value string) *http.Request {
 	r = new(*r)
-	r.Header = r.Header.Clone()
+	r.Header = maps.Clone(r.Header)
 	r.Header.Set(name, value)
 	return r
 }

@@ -37,6 +37,7 @@ type Config struct {
 
 // A Connection is how to reach the endpoint.
 type Connection struct {
+	// HTTP follows no redirect, and returns as soon as a request's context ends.
 	HTTP     *http.Client
 	Endpoint string
 	Logger   *slog.Logger
@@ -107,7 +108,11 @@ func (c Config) googleTransport(ctx context.Context, given options) (http.RoundT
 	if err != nil {
 		return nil, err
 	}
-	return aboveCredentials{authorized}, nil
+	auth, visible := authorized.(*oauth2.Transport)
+	if !visible { // Google's newer auth library, or none
+		return cancelable{aboveCredentials{authorized}}, nil
+	}
+	return aboveCredentials{authorizer{source: auth.Source, next: auth.Base}}, nil
 }
 
 // callerTransport adds the user agent and the middleware to the transport of
@@ -129,9 +134,9 @@ func (c Config) callerTransport(ctx context.Context, base http.RoundTripper, giv
 		return nil, err
 	}
 	if !visible {
-		return aboveHiddenCredentials{next}, nil
+		return cancelable{aboveHiddenCredentials{next}}, nil
 	}
-	return aboveCredentials{&oauth2.Transport{Source: auth.Source, Base: belowCredentials{next}}}, nil
+	return cancelable{aboveCredentials{authorizer{source: auth.Source, next: belowCredentials{next}}}}, nil
 }
 
 // forGoogle puts the defaults under the given options, and turns two of
@@ -158,7 +163,7 @@ func (c Config) withMiddleware(next http.RoundTripper) (http.RoundTripper, error
 			return nil, errNilMiddleware
 		}
 	}
-	return next, nil
+	return cancelable{next}, nil
 }
 
 var errNilMiddleware = errors.New("WithMiddleware needs a function that returns a RoundTripper, not nil")

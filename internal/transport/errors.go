@@ -1,14 +1,12 @@
 package transport
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"cloud.google.com/go/auth"
 	"github.com/go-json-experiment/json"
@@ -90,58 +88,3 @@ func (r refusal) summary() string {
 }
 
 var oauthErrorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
-
-// aboveCredentials and belowCredentials enclose the layer that fetches tokens.
-// An error that reaches the upper without having passed the lower is that
-// layer's own, whichever library it is from.
-type (
-	aboveCredentials struct{ next http.RoundTripper }
-	belowCredentials struct{ next http.RoundTripper }
-)
-
-// A passedError has passed belowCredentials. It never leaves aboveCredentials.
-type passedError struct{ error }
-
-func (t belowCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := t.next.RoundTrip(r)
-	if err != nil {
-		return nil, passedError{err}
-	}
-	return resp, nil
-}
-
-func (t aboveCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := t.next.RoundTrip(r)
-	if err == nil {
-		return resp, nil
-	}
-	if passed, ok := errors.AsType[passedError](err); ok {
-		return nil, passed.error
-	}
-	if err := r.Context().Err(); err != nil {
-		return nil, err
-	}
-	return nil, newCredentialsError(err)
-}
-
-// aboveHiddenCredentials wraps a transport that cannot be looked into. Only a
-// token server's refusal shows that an error is from its credentials.
-type aboveHiddenCredentials struct{ next http.RoundTripper }
-
-func (t aboveHiddenCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
-	resp, err := t.next.RoundTrip(r)
-	if _, ok := asRefusal(err); ok {
-		return nil, newCredentialsError(err)
-	}
-	return resp, err
-}
-
-// refreshContext is what credentials keep for all their refreshes. One refresh
-// that hung would hold up every later call, so each has a time limit.
-func refreshContext(ctx context.Context) context.Context {
-	ctx = context.WithoutCancel(ctx)
-	if ctx.Value(oauth2.HTTPClient) != nil {
-		return ctx
-	}
-	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
-}

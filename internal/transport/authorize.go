@@ -1,0 +1,101 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"golang.org/x/oauth2"
+)
+
+// authorizer adds a token to each request, as [oauth2.Transport] does, but it
+// stops waiting for a refresh when the request's context ends.
+type authorizer struct {
+	source oauth2.TokenSource
+	next   http.RoundTripper
+}
+
+var errNoToken = errors.New("the credentials gave no token")
+
+func (t authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
+	token, err := t.token(r.Context())
+	if err != nil {
+		closeBody(r)
+		return nil, err
+	}
+	return t.next.RoundTrip(withHeader(r, "Authorization", token.Type()+" "+token.AccessToken))
+}
+
+func (t authorizer) token(ctx context.Context) (*oauth2.Token, error) {
+	if t.source == nil {
+		return nil, errNoToken
+	}
+	token, err := await(ctx, t.source.Token, func(*oauth2.Token) {})
+	if err == nil && token == nil {
+		return nil, errNoToken
+	}
+	return token, err
+}
+
+// closeBody is a RoundTripper's duty when it does not pass a request on.
+func closeBody(r *http.Request) {
+	if r.Body != nil {
+		r.Body.Close()
+	}
+}
+
+// aboveCredentials and belowCredentials enclose the layer that fetches tokens.
+// An error that reaches the upper without having passed the lower is that
+// layer's own, whichever library it is from.
+type (
+	aboveCredentials struct{ next http.RoundTripper }
+	belowCredentials struct{ next http.RoundTripper }
+)
+
+// A passedError has passed belowCredentials. It never leaves aboveCredentials.
+type passedError struct{ error }
+
+func (t belowCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(r)
+	if err != nil {
+		return nil, passedError{err}
+	}
+	return resp, nil
+}
+
+func (t aboveCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(r)
+	if err == nil {
+		return resp, nil
+	}
+	if passed, ok := errors.AsType[passedError](err); ok {
+		return nil, passed.error
+	}
+	if err := r.Context().Err(); err != nil {
+		return nil, err
+	}
+	return nil, newCredentialsError(err)
+}
+
+// aboveHiddenCredentials wraps a transport that cannot be looked into. Only a
+// token server's refusal shows that an error is from its credentials.
+type aboveHiddenCredentials struct{ next http.RoundTripper }
+
+func (t aboveHiddenCredentials) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(r)
+	if _, ok := asRefusal(err); ok {
+		return nil, newCredentialsError(err)
+	}
+	return resp, err
+}
+
+// refreshContext is what credentials keep for all their refreshes. One refresh
+// that hung would hold up every later call, so each has a time limit.
+func refreshContext(ctx context.Context) context.Context {
+	ctx = context.WithoutCancel(ctx)
+	if ctx.Value(oauth2.HTTPClient) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: 30 * time.Second})
+}
