@@ -52,7 +52,7 @@ func (b *buffer) readAll(r io.Reader) error {
 		b.grow(1)
 		n, err := r.Read(b.data[len(b.data):cap(b.data)])
 		b.data = b.data[:len(b.data)+n]
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a broken connection.
+		if err == io.EOF {
 			return nil
 		}
 		if err != nil {

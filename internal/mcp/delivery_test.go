@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"golang.org/x/net/http2"
 )
 
@@ -110,7 +111,8 @@ func TestHTTP2NeverReplaysARequestAndTellsWhichDidNotRun(t *testing.T) {
 			server, requests := rudeServer(t, tc.end)
 			// Google's pool for client certificates has the HTTP/2 code of x/net.
 			standard := server.Client().Transport.(*http.Transport)
-			external := &http2.Transport{TLSClientConfig: standard.TLSClientConfig}
+			external := &http.Transport{TLSClientConfig: standard.TLSClientConfig.Clone()}
+			require.NoError(t, http2.ConfigureTransport(external)) //nolint:staticcheck // as Google's does
 			for i, transport := range []http.RoundTripper{standard, external, tries(1, standard)} {
 				assert.Equal(t, tc.want, failureOf(t, newClient(server.URL, transport), "{}").Stage, i)
 				assert.EqualValues(t, i+1, requests.Load())

@@ -88,6 +88,7 @@ func TestAnOpenGzipStreamIsReadAsItComesAndCloseEndsARead(t *testing.T) {
 	}))
 	resp, err := post(t.Context(), conn)
 	require.NoError(t, err)
+	defer resp.Body.Close()
 	got := make([]byte, len(event))
 	_, err = io.ReadFull(resp.Body, got)
 	require.NoError(t, err)
