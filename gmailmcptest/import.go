@@ -109,20 +109,25 @@ func parseImport(source []byte, separator string) (*importedMail, error) {
 	return &importedMail{message: m, takeout: readTakeout(envelope)}, nil
 }
 
-// arrival is when Gmail took a mail in, or zero. Takeout gives it on the "From "
+// arrival is when Gmail took a mail in. Takeout gives it on the "From "
 // line, with a zone. Other programs leave the zone out, or write the time of the
 // export there, so the mail's own date is the better guess.
 func arrival(date time.Time, separator string) time.Time {
 	stamp := separatorTime.FindString(separator)
-	if t, err := time.Parse(time.RubyDate, stamp); err == nil {
+	if t, _ := time.Parse(time.RubyDate, stamp); isPlausible(t) {
 		return t
 	}
-	if !date.IsZero() {
+	if isPlausible(date) {
 		return date
 	}
-	t, _ := time.Parse(time.ANSIC, stamp)
-	return t
+	if t, _ := time.Parse(time.ANSIC, stamp); isPlausible(t) {
+		return t
+	}
+	return time.Now()
 }
+
+// isPlausible is false for a date that is missing, or that Gmail cannot have taken a mail in at.
+func isPlausible(date time.Time) bool { return date.Unix() > 0 && date.UTC().Year() <= 9999 }
 
 func (b *mailbox) importMail(mail *importedMail) {
 	if mail.takeout != nil {

@@ -22,7 +22,10 @@ var (
 // isSeparator reports whether a line starts a mail. "From " alone is not enough,
 // since list archives leave a sentence that starts so unescaped.
 func isSeparator(line []byte) bool {
-	return bytes.HasPrefix(line, fromPrefix) && (separatorTime.Match(line) || otherSeparator.Match(line))
+	if !bytes.HasPrefix(line, fromPrefix) || endsLinesWithCR(line) {
+		return false
+	}
+	return separatorTime.Match(line) || otherSeparator.Match(line)
 }
 
 // unescape takes off the ">" that an mbox puts before "From ", ">From " and so on.

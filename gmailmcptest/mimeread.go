@@ -3,6 +3,7 @@ package gmailmcptest
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/mail"
 	"regexp"
 	"slices"
@@ -11,24 +12,31 @@ import (
 
 	"github.com/jhillyerd/enmime/v2"
 	"github.com/jhillyerd/enmime/v2/mediatype"
+	"golang.org/x/text/encoding/htmlindex"
 )
 
-// maxMIMEParts also bounds the nesting, each level of which slows the parser.
-const maxMIMEParts = 500
+// The parser slows down with each level of nesting and each parameter of a type.
+const (
+	maxMIMEParts      = 500
+	maxMediaTypeBytes = 8 << 10
+)
 
 var mimeParser = enmime.NewParser(
-	enmime.DisableTextConversion(true),     // The endpoint converts HTML only when plain text is asked for.
-	enmime.DisableCharacterDetection(true), // A declared character set is believed.
+	enmime.DisableTextConversion(true), // The endpoint converts HTML only when plain text is asked for.
+	enmime.DisableCharacterDetection(true),
+	enmime.SetCustomParseMediaType(parseAsUTF8),
 	enmime.MultipartWOBoundaryAsSinglePart(true),
 	enmime.MaxMIMEParts(maxMIMEParts),
-	enmime.SetCustomParseMediaType(parseMediaType),
 )
 
-// parseMediaType reads ASCII, which is MIME's default, as UTF-8. That changes
-// no ASCII text, and is right for mail that declares nothing, as in list archives.
-func parseMediaType(value string) (mediaType string, params map[string]string, invalidParams []string, err error) {
+// parseAsUTF8 tells the parser that every part is in UTF-8 already. It would
+// otherwise convert attached text files too, and change their bytes.
+func parseAsUTF8(value string) (mediaType string, params map[string]string, invalidParams []string, err error) {
+	if len(value) > maxMediaTypeBytes {
+		return "", nil, nil, fmt.Errorf("a content type is over %d bytes", maxMediaTypeBytes)
+	}
 	mediaType, params, invalidParams, err = mediatype.Parse(value)
-	if strings.EqualFold(params["charset"], "us-ascii") {
+	if params != nil {
 		params["charset"] = "utf-8"
 	}
 	return mediaType, params, invalidParams, err
@@ -43,13 +51,15 @@ var (
 
 // parseMIME reads a mail. The envelope gives the caller its other headers.
 func parseMIME(source []byte) (*message, *enmime.Envelope, error) {
+	if endsLinesWithCR(source) {
+		return nil, nil, errors.New("its lines end in a carriage return alone; save it with LF or CRLF")
+	}
 	envelope, err := mimeParser.ReadEnvelope(bytes.NewReader(source))
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("it is not valid MIME: %.200s", err.Error()) // The error can quote much of the mail.
 	}
-	header := envelope.Root.Header
-	if !slices.ContainsFunc(usualHeaders, func(name string) bool { return header.Get(name) != "" }) {
-		return nil, nil, errNotMail
+	if err := checkComplete(envelope); err != nil {
+		return nil, nil, err
 	}
 
 	m := new(message)
@@ -61,6 +71,41 @@ func parseMIME(source []byte) (*message, *enmime.Envelope, error) {
 	}
 	return m, envelope, nil
 }
+
+// endsLinesWithCR is true of text from classic Mac OS, which would read as one line.
+func endsLinesWithCR(text []byte) bool {
+	return !bytes.Contains(text, []byte("\n")) && bytes.Count(text, []byte("\r")) > 1
+}
+
+// checkComplete reports what the parser passes over although content is lost by it.
+func checkComplete(envelope *enmime.Envelope) error {
+	root := envelope.Root
+	if !slices.ContainsFunc(usualHeaders, func(name string) bool { return root.Header.Get(name) != "" }) {
+		return errNotMail
+	}
+	if root.DepthMatchFirst(lacksItsParts) != nil {
+		return errors.New("the boundary of a multipart does not occur in it")
+	}
+	hasBody := root.FirstChild != nil || len(root.Content) > 0
+	for _, problem := range envelope.Errors {
+		if problem.Name == enmime.ErrorMalformedBase64 && problem.Severe {
+			return fmt.Errorf("a part is damaged: %s", problem.Detail)
+		}
+		if problem.Name == enmime.ErrorMalformedHeader && !hasBody {
+			return errors.New("no empty line separates its headers from its body")
+		}
+	}
+	return nil
+}
+
+// lacksItsParts is false where a mailer used one boundary at two levels, since
+// the inner parts are then read as the siblings of their parent.
+func lacksItsParts(part *enmime.Part) bool {
+	isEmpty := isMultipart(part) && part.Boundary != "" && part.FirstChild == nil
+	return isEmpty && part.NextSibling == nil
+}
+
+func isMultipart(part *enmime.Part) bool { return strings.HasPrefix(part.ContentType, "multipart/") }
 
 func (m *message) readHeaders(envelope *enmime.Envelope) {
 	header := envelope.Root.Header
@@ -87,6 +132,9 @@ func (m *message) readHeaders(envelope *enmime.Envelope) {
 var bracketedID = regexp.MustCompile(`<([^<>]+)>`)
 
 func parseMessageIDs(value string) []string {
+	if value != "" && !strings.ContainsAny(value, "< ") { // Some mailers leave the brackets out.
+		return []string{value}
+	}
 	var ids []string
 	for _, match := range bracketedID.FindAllStringSubmatch(value, -1) {
 		ids = append(ids, strings.ReplaceAll(match[1], " ", "")) // A long id may have been folded.
@@ -113,7 +161,7 @@ func (m *message) readPart(part *enmime.Part, partID string) {
 		})
 		return
 	}
-	text := cleanText(string(part.Content))
+	text := cleanText(decodeText(part))
 	if part.ContentType == "text/html" {
 		m.HTMLBody += text
 		return
@@ -125,9 +173,21 @@ func isBody(part *enmime.Part) bool {
 	if part.Disposition == "attachment" || part.FileName != "" {
 		return false
 	}
-	// A multipart with no parts in it is shown as the text that it holds.
-	isEmptyMultipart := strings.HasPrefix(part.ContentType, "multipart/")
-	return isEmptyMultipart || slices.Contains([]string{"", "text/plain", "text/html"}, part.ContentType)
+	// A type with no subtype, or a multipart with no boundary, is shown as text.
+	isMalformed := !strings.Contains(part.ContentType, "/") || isMultipart(part)
+	return isMalformed || part.ContentType == "text/plain" || part.ContentType == "text/html"
+}
+
+// decodeText reads a body in its declared character set. Without a known one it
+// is UTF-8, as in list archives. So is ASCII, which that leaves unchanged.
+func decodeText(part *enmime.Part) string {
+	_, params, _, _ := mediatype.Parse(part.Header.Get("Content-Type"))
+	encoding, err := htmlindex.Get(params["charset"])
+	if err != nil || strings.EqualFold(params["charset"], "us-ascii") {
+		return string(part.Content)
+	}
+	text, _ := encoding.NewDecoder().Bytes(part.Content) // A bad byte becomes U+FFFD, not an error.
+	return string(text)
 }
 
 // cleanText gives the same text however the file's lines end.

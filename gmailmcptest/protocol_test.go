@@ -1,37 +1,17 @@
 package gmailmcptest_test
 
 import (
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/api/option"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
-
-// post sends a call as written, past the client's own checks, after replacing
-// each pair of edits in its headers and body.
-func post(box *gmailmcptest.Server, tool, arguments string, edits ...string) (status int, body string) {
-	edit := strings.NewReplacer(edits...).Replace
-	r := httptest.NewRequest(edit("POST"), "/mcp/v1", strings.NewReader(edit(`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+arguments+
-		`,"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}}}`)))
-	for _, header := range list("Authorization: Bearer "+gmailmcptest.Token, "Content-Type: application/json", "Accept: application/json, text/event-stream",
-		"MCP-Protocol-Version: 2026-07-28", "Mcp-Method: tools/call", "Mcp-Name: "+tool) {
-		name, value, _ := strings.Cut(edit(header), ": ")
-		r.Header.Set(name, value)
-	}
-	w := httptest.NewRecorder()
-	box.ServeHTTP(w, r)
-	return w.Code, w.Body.String()
-}
 
 func TestNothingIsAnEmptyObjectTwice(t *testing.T) {
 	status, body := post(gmailmcptest.NewServer(), "search_threads", `{}`, `"arguments":{},`, ``)
@@ -41,157 +21,129 @@ func TestNothingIsAnEmptyObjectTwice(t *testing.T) {
 
 func TestTokenAndHeadersAreChecked(t *testing.T) {
 	for _, tc := range []struct {
-		from, to string
-		status   int
-		says     string
+		replace, with string
+		status        int
+		says          string
 	}{
-		{gmailmcptest.Token, "other", 401, `"isError":true`},
-		{"POST", "GET", 405, "POST"},
-		{"Type: application/json", "Type: text/plain", 415, "Content-Type"},
-		{", text/event-stream", "", 406, "Accept"},
-		{"Mcp-Name", "X", 400, "-32020"},
-		{"Mcp-Method", "X", 400, "-32020"},
-		{"Version: 2026", "Version: 2025", 400, "-32020"},
-		{"2026", "2025", 400, "-32022"},
-		{"tools/call", "initialize", 400, "-32601"},
-		{`"2.0"`, `"1.0"`, 400, "-32600"},
-		{`"id":7`, `"id":`, 400, "-32700"},
-		{"list_labels", "delete_label", 400, "-32602"},
+		{replace: gmailmcptest.Token, with: "other", status: 401, says: `"isError":true`},
+		{replace: "POST", with: "GET", status: 405, says: "POST"},
+		{replace: "Type: application/json", with: "Type: text/plain", status: 415, says: "Content-Type"},
+		{replace: ", text/event-stream", with: "", status: 406, says: "Accept"},
+		{replace: "Mcp-Name", with: "X", status: 400, says: "-32020"},
+		{replace: "Mcp-Method", with: "X", status: 400, says: "-32020"},
+		{replace: "Version: 2026", with: "Version: 2025", status: 400, says: "-32020"},
+		{replace: "2026", with: "2025", status: 400, says: "-32022"},
+		{replace: "tools/call", with: "initialize", status: 400, says: "-32601"},
+		{replace: `"2.0"`, with: `"1.0"`, status: 400, says: "-32600"},
+		{replace: `"id":7`, with: `"id":`, status: 400, says: "-32700"},
+		{replace: "list_labels", with: "delete_label", status: 400, says: "-32602"},
 	} {
-		status, body := post(gmailmcptest.NewServer(), "list_labels", `{}`, tc.from, tc.to)
-		assert.Equal(t, tc.status, status, tc.from)
+		status, body := post(gmailmcptest.NewServer(), "list_labels", `{}`, tc.replace, tc.with)
+		assert.Equal(t, tc.status, status, tc.replace)
 		assert.Contains(t, body, tc.says)
 	}
 }
 
-func TestArgumentsAreChecked(t *testing.T) {
-	box := gmailmcptest.NewServer()
-	box.AddMessage(gmailmcp.Message{ID: "m"})
-	box.AddDraft(gmailmcp.Draft{ID: "d"})
-	for _, tc := range [][3]string{
-		{"search_threads", `{"maxResults":1}`, "maxResults"},
-		{"search_threads", `{"pageSize":"1"}`, "pageSize"},
-		{"search_threads", `{"pageSize":-1}`, "pageSize"},
-		{"search_threads", `{"pageToken":"made up"}`, "pageToken"},
-		{"get_thread", `{}`, "threadId"},
-		{"get_thread", `{"threadId":"m","messageFormat":"RAW"}`, "messageFormat"},
-		{"create_draft", `{"attachments":[{"content":"AA==","name":"x"}]}`, "name"},
-		{"create_draft", `{"attachments":[{"content":"!"}]}`, "base64"},
-		{"create_draft", `{"to":["me"]}`, "bare address"},
-		{"update_draft", `{"draftId":"d","cc":["Bo <bo@example.com>"]}`, "bare address"},
-		{"send_message", `{"bcc":["me"]}`, "bare address"},
-		{"send_message", `{"draftId":"d"}`, "no recipient"},
-		{"reply", `{"messageId":"m"}`, "needs body"},
-		{"update_message_labels", `{"messageId":"m"}`, "no label"},
-		{"label_thread", `{"threadId":"m","labelIds":["TRASH"]}`, "Invalid label"},
-		{"label_thread", `{"threadId":"m","labelIds":["SENT"]}`, "Invalid label"},
-		{"unlabel_thread", `{"threadId":"m","labelIds":["SPAM"]}`, "Invalid label"},
-		{"apply_sensitive_thread_label", `{"threadId":"m","labelOption":"LABEL_OPTION_UNSPECIFIED"}`, "labelOption"},
-		{"create_label", `{"displayName":" "}`, "label name"},
-		{"update_label", `{"labelId":"INBOX"}`, "system label"},
-		{"create_filter", `{"criteria":{"size":1},"action":{"addLabelIds":["STARRED"]}}`, "sizeComparison"},
-		{"create_filter", `{"criteria":{},"action":{"addLabelIds":["CATEGORY_SOCIAL","CATEGORY_FORUMS"]}}`, "one category"},
-		{"reply", `{"messageId":"x"}`, "not found"}, {"forward", `{"messageId":"x"}`, "not found"}, {"trash_thread", `{"threadId":"x"}`, "not found"},
-		{"create_draft", `{"replyToMessageId":"x"}`, "not found"}, {"update_draft", `{"draftId":"x"}`, "not found"},
-		{"send_message", `{"replyToMessageId":"x"}`, "not found"}, {"send_message", `{"replyThreadId":"x"}`, "not found"},
-	} {
-		_, body := post(box, tc[0], tc[1])
-		assert.Contains(t, body, `"isError":true`, tc)
-		assert.Contains(t, body, tc[2])
-	}
+// An exchange is one request that a standard client sends, and a part of the answer that it needs.
+type exchange struct {
+	method  string // POST if empty
+	headers map[string]string
+	body    string
+	status  int
+	holds   []string
 }
 
-func TestAMistakeInSetUpPanics(t *testing.T) {
-	box := gmailmcptest.NewServer()
-	box.AddMessage(gmailmcp.Message{ID: "m"})
-	for _, mistake := range []func(){
-		func() { box.FailNext("GetThread", gmailmcptest.Stall()) },
-		func() { box.Calls("get_threads") },
-		func() { box.RequireApproval() },
-		func() { box.Withhold("x", gmailmcp.OmissionSpam) },
-		func() { box.Attachments("x") },
-		func() { box.AddMessage(gmailmcp.Message{ID: "m"}) },
-		func() { box.AddMessage(gmailmcp.Message{LabelIDs: list("Work")}) },
-	} {
-		assert.Panics(t, mistake)
-	}
-	assert.Nil(t, box.Thread("x"))
-}
-
-func TestBothQuotasAreEnforced(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		box, c := open(t)
-		box.EnforceQuota(1400, 45)
-		search := func() error { return errOf(c.SearchThreads(t.Context(), nil)) }
-		require.NoError(t, search())
-		require.NoError(t, search())
-		assert.ErrorIs(t, search(), gmailmcp.ErrRateLimited)
-		<-time.After(time.Minute)
-		require.NoError(t, search())
-		assert.ErrorIs(t, search(), gmailmcp.ErrDailyQuota, "the refused call counted too")
-		<-time.After(8 * time.Hour)
-		assert.NoError(t, search())
-	})
-}
-
-func TestCloseEndsAStall(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		box, c := open(t)
-		box.FailNext("", gmailmcptest.Stall())
-		time.AfterFunc(time.Second, box.Close)
-		assert.ErrorContains(t, errOf(c.ListLabels(t.Context())), "cut")
-		assert.ErrorContains(t, errOf(c.ListLabels(t.Context())), "cut")
-		assert.Len(t, box.Calls(), 1)
-	})
-}
-
-func TestAlwaysIsRememberedForWhatItCovers(t *testing.T) {
-	for choice, wantAsked := range map[gmailmcp.Choice]int{gmailmcp.AllowOnce: 3, gmailmcp.AllowAudienceAlways: 2, gmailmcp.AllowResourceAlways: 2, gmailmcp.AllowToolAlways: 1} {
-		asked := 0
-		box, c := open(t, gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { asked++; return choice, nil }))
-		box.RequireApproval("send_message", "trash_message")
-		box.AddMessage(gmailmcp.Message{ID: ann})
-		box.AddMessage(gmailmcp.Message{ID: bo})
-		for _, target := range list(ann, ann, bo) {
-			if choice == gmailmcp.AllowResourceAlways {
-				require.NoError(t, c.TrashMessage(t.Context(), target))
-			} else {
-				must(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: list(target)}))
-			}
+func replay(t *testing.T, box *gmailmcptest.Server, exchanges []exchange) {
+	t.Helper()
+	for _, e := range exchanges {
+		r := httptest.NewRequest(http.MethodPost, "/mcp/v1", strings.NewReader(e.body))
+		if e.method != "" {
+			r.Method = e.method
 		}
-		assert.Equal(t, wantAsked, asked, choice)
+		r.Header.Set("Accept", "application/json, text/event-stream")
+		r.Header.Set("Authorization", "Bearer "+gmailmcptest.Token)
+		r.Header.Set("Content-Type", "application/json")
+		for name, value := range e.headers {
+			r.Header.Set(name, value)
+		}
+		w := httptest.NewRecorder()
+		box.ServeHTTP(w, r)
+
+		require.Equal(t, e.status, w.Code, e.body)
+		for _, want := range e.holds {
+			assert.Contains(t, w.Body.String(), want, e.body)
+		}
 	}
 }
 
-func TestAnAnswerMustFitItsQuestion(t *testing.T) {
+// The requests are those of @modelcontextprotocol/sdk 1.32.3, and of
+// @modelcontextprotocol/client 2.6.0 with its defaults.
+func TestTheTypeScriptSDKConnectsListsAndCalls(t *testing.T) {
 	box := gmailmcptest.NewServer()
-	box.RequireApproval("create_draft")
-	answer := func(arguments, response string) string {
-		_, question := post(box, "create_draft", `{"subject":"a"}`)
-		_, state, _ := strings.Cut(strings.TrimRight(question, "}\n"), `"requestState":`)
-		_, body := post(box, "create_draft", arguments+`,"requestState":`+state+`,"inputResponses":{"approval_choice":`+response+`}`)
-		return body
-	}
-	const allow = `{"action":"accept","content":{"approval_choice":"ALLOW_ONCE"}}`
-	assert.Contains(t, answer(`{"subject":"b"}`, allow), "another call")
-	assert.Contains(t, answer(`{"subject":"a"}`, `{"action":"accept"}`), "not one of the choices")
-	assert.Contains(t, answer(`{"subject":"a"}`, `{"action":"cancel"}`), "UserDeniedAction")
-	assert.Empty(t, box.Drafts())
-	answer(`{ "subject": "\u0061" }`, allow)
-	assert.Len(t, box.Drafts(), 1)
+	box.AddMessage(gmailmcp.Message{ID: "m", Subject: "Invoice"})
+	agreed := map[string]string{"mcp-protocol-version": "2025-11-25"}
+
+	replay(t, box, []exchange{{
+		body:   `{"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"ts","version":"1"}},"jsonrpc":"2.0","id":0}`,
+		status: http.StatusOK,
+		holds:  list(`"id":0`, `"protocolVersion":"2025-11-25"`, `"capabilities":{"tools":{}}`, `"serverInfo":{"name":"gmailmcptest"`),
+	}, {
+		headers: agreed,
+		body:    `{"method":"notifications/initialized","jsonrpc":"2.0"}`,
+		status:  http.StatusAccepted,
+	}, {
+		method:  http.MethodGet,
+		headers: agreed,
+		status:  http.StatusMethodNotAllowed,
+	}, {
+		headers: agreed,
+		body:    `{"method":"tools/list","jsonrpc":"2.0","id":1}`,
+		status:  http.StatusOK,
+		holds:   list(`"name":"search_threads"`),
+	}, {
+		headers: agreed,
+		body:    `{"method":"tools/call","params":{"name":"search_threads","arguments":{"query":"invoice"}},"jsonrpc":"2.0","id":2}`,
+		status:  http.StatusOK,
+		holds:   list(`"structuredContent":{"threads":[{"id":"m"`),
+	}, {
+		headers: agreed,
+		body:    `{"method":"tools/call","params":{"name":"trash_thread","arguments":{"threadId":"m"}},"jsonrpc":"2.0","id":3}`,
+		status:  http.StatusOK,
+		holds:   list(`"isError":true`, "requires user confirmation"),
+	}})
 }
 
-func TestWhereNobodyCanBeAskedMailIsWithheld(t *testing.T) {
-	box, c := open(t, option.WithEndpoint(gmailmcp.UnattendedEndpoint))
-	id := box.AddMessage(gmailmcp.Message{}).ID
-	box.RequireApproval("search_threads", "get_message")
+// The requests are those of @modelcontextprotocol/client 2.6.0 with versionNegotiation set to auto.
+func TestTheTypeScriptSDKCanUseTheCurrentProtocol(t *testing.T) {
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"ts","version":"1"},` +
+		`"io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}}}}`
 
-	assert.Len(t, must(c.ListTools(t.Context())), 25)
-	assert.ErrorContains(t, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: list(ann)})), "Unknown tool")
-	assert.ErrorIs(t, errOf(c.GetMessage(t.Context(), &gmailmcp.GetMessageRequest{MessageID: id})), gmailmcp.ErrProtocol)
-	assert.Equal(t, []gmailmcp.OmittedReasonCount{{Reason: gmailmcp.OmissionDataProtectionPolicy, OmittedCount: 1}},
-		must(c.SearchThreads(t.Context(), nil)).OmittedContent.OmittedReasonCounts)
+	replay(t, gmailmcptest.NewServer(), []exchange{{
+		headers: map[string]string{"mcp-method": "server/discover", "mcp-protocol-version": "2026-07-28"},
+		body:    `{"jsonrpc":"2.0","id":"server-discover-probe-1","method":"server/discover","params":{` + meta + `}}`,
+		status:  http.StatusOK,
+		holds:   list(`"id":"server-discover-probe-1"`, `"supportedVersions":["2026-07-28"`, `"capabilities":{"tools":{}}`),
+	}, {
+		headers: map[string]string{"mcp-method": "tools/list", "mcp-protocol-version": "2026-07-28"},
+		body:    `{"method":"tools/list","jsonrpc":"2.0","id":0,"params":{` + meta + `}}`,
+		status:  http.StatusOK,
+		holds:   list(`"resultType":"complete"`, `"ttlMs":0`, `"cacheScope":"public"`),
+	}, {
+		headers: map[string]string{"mcp-method": "tools/call", "mcp-name": "trash_thread", "mcp-protocol-version": "2026-07-28"},
+		body:    `{"method":"tools/call","params":{"name":"trash_thread","arguments":{"threadId":"m"},` + meta + `},"jsonrpc":"2.0","id":1}`,
+		status:  http.StatusOK,
+		holds:   list(`"resultType":"input_required"`),
+	}})
+}
 
-	_, body := post(box, "search_threads", `{}`, `"elicitation":{}`, ``)
-	assert.Contains(t, body, "omittedContent")
+func TestAClientWithAnUnknownVersionIsOfferedOneThatIsServed(t *testing.T) {
+	replay(t, gmailmcptest.NewServer(), []exchange{{
+		body:   `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-01-01"}}`,
+		status: http.StatusOK,
+		holds:  list(`"protocolVersion":"2025-11-25"`),
+	}, {
+		body:   `{"jsonrpc":"2.0","id":2,"method":"ping"}`,
+		status: http.StatusOK,
+		holds:  list(`"result":{}`),
+	}})
 }

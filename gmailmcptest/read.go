@@ -3,6 +3,7 @@ package gmailmcptest
 import (
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -48,7 +49,7 @@ func (m *message) renderDraft(draftID, format string) wireMail {
 
 func (m *message) renderMessage(format string) wireMail {
 	w := m.render(format)
-	w.InternalDate = m.InternalDate.UnixMilli()
+	w.InternalDate = strconv.FormatInt(m.InternalDate.UnixMilli(), 10)
 	w.HistoryID, w.OriginalMessageID, w.Size = m.HistoryID, m.OriginalMessageID, m.SizeEstimate
 	if format == formatRaw {
 		return w

@@ -7,6 +7,9 @@
 // it does on Gmail. It is built from Google's published facts and from users'
 // reports, and has not been compared with the live endpoint.
 //
+// Fill it with made-up mail ([Server.AddMessage]) or with real mail
+// ([Server.AddEML], [Server.AddMbox]).
+//
 // Methods that set a test up panic when they are given something that does not
 // exist, such as a misspelt tool.
 package gmailmcptest

@@ -17,7 +17,8 @@ type takeout struct {
 
 // readTakeout returns nil for mail that has neither header.
 func readTakeout(envelope *enmime.Envelope) *takeout {
-	threadID, labels := envelope.GetHeader("X-GM-THRID"), envelope.GetHeader("X-Gmail-Labels")
+	threadID := envelope.GetHeader("X-GM-THRID") //nolint:misspell // Google's name for it
+	labels := envelope.GetHeader("X-Gmail-Labels")
 	if threadID == "" && labels == "" {
 		return nil
 	}
@@ -26,7 +27,8 @@ func readTakeout(envelope *enmime.Envelope) *takeout {
 		threadID = strconv.FormatUint(n, 16)
 	}
 	names := csv.NewReader(strings.NewReader(cleanText(labels))) // A name with a comma in it is quoted.
-	names.LazyQuotes, names.TrimLeadingSpace = true, true
+	names.LazyQuotes = true
+	names.TrimLeadingSpace = true
 	list, _ := names.Read() // With lazy quotes, only an empty header fails.
 	return &takeout{threadID: threadID, labels: list}
 }

@@ -54,7 +54,7 @@ type wireMail struct {
 	Bcc               []string         `json:"bccRecipients,omitempty"`
 	Names             []wireName       `json:"addressDisplayNames,omitempty"`
 	Date              string           `json:"date,omitempty"`
-	InternalDate      int64            `json:"internalDate,omitempty,string"`
+	InternalDate      string           `json:"internalDate,omitempty"`
 	Subject           string           `json:"subject,omitempty"`
 	Snippet           string           `json:"snippet,omitempty"`
 	Text              string           `json:"plaintextBody,omitempty"`

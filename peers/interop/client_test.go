@@ -1,4 +1,5 @@
-// Package interop_test runs the client against a server built on the official Go SDK.
+// Package interop_test tries the client on a server built on the official Go SDK,
+// and that SDK's client on gmailmcptest.
 package interop_test
 
 import (
