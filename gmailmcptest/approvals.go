@@ -162,7 +162,7 @@ func (a *approvals) resume(req *request, args *arguments) *response {
 	offered := choicesFor(req.Params.Name, args)
 	i := slices.IndexFunc(offered, func(c choice) bool { return c.value == chosen })
 	if i < 0 || answer.Action != "accept" {
-		return toolError(http.StatusOK, "Invalid answer: it is not one of the choices.")
+		return toolError(http.StatusOK, "Invalid argument: the answer is not one of the choices.")
 	}
 	if offered[i] != allowOnce {
 		a.always[offered[i]] = true

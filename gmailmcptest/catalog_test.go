@@ -31,7 +31,7 @@ func TestArgumentsAreChecked(t *testing.T) {
 		{tool: "create_draft", arguments: `{"to":["me"]}`, says: "bare address"},
 		{tool: "update_draft", arguments: `{"draftId":"d","cc":["Bo <bo@example.com>"]}`, says: "bare address"},
 		{tool: "send_message", arguments: `{"bcc":["me"]}`, says: "bare address"},
-		{tool: "send_message", arguments: `{"draftId":"d"}`, says: "no recipient"},
+		{tool: "send_message", arguments: `{"draftId":"d"}`, says: "At least one recipient"},
 		{tool: "reply", arguments: `{"messageId":"m"}`, says: "needs body"},
 		{tool: "update_message_labels", arguments: `{"messageId":"m"}`, says: "no label"},
 		{tool: "label_thread", arguments: `{"threadId":"m","labelIds":["TRASH"]}`, says: "Invalid label"},

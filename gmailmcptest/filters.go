@@ -40,10 +40,10 @@ func (b *mailbox) listFilters(args *arguments) (any, error) {
 
 func (b *mailbox) checkAction(a action) error {
 	if len(a.Add)+len(a.Remove) == 0 {
-		return invalid("action: it must change a label.")
+		return invalid("argument: the action must change a label.")
 	}
 	if countIDs(a.Add, isUserLabel) > 1 || countIDs(a.Add, isCategory) > 1 {
-		return invalid("action: it can add at most one user label and one category.")
+		return invalid("argument: the action can add at most one user label and one category.")
 	}
 	return b.checkLabels(slices.Concat(a.Add, a.Remove))
 }

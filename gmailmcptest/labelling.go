@@ -68,7 +68,7 @@ func (b *mailbox) changeLabels(args *arguments, add, remove []string) error {
 		return err
 	}
 	if len(add)+len(remove) == 0 {
-		return invalid("request: it names no label.")
+		return invalid("argument: the request names no label.")
 	}
 	if err := b.checkLabels(add, trash, spam); err != nil {
 		return err

@@ -157,7 +157,7 @@ func (b *mailbox) updateLabel(args *arguments) (any, error) {
 		return nil, errNotFound
 	}
 	if l.isSystem() {
-		return nil, invalid("update: %s is a system label.", l.ID)
+		return nil, invalid("label: %s is a system label.", l.ID)
 	}
 	name := cmp.Or(args.DisplayName, l.Name)
 	if err := b.labels.checkName(name, l); err != nil {

@@ -5,9 +5,11 @@ import (
 	"slices"
 )
 
+const errNoRecipient = serverText("At least one recipient (To, Cc, or Bcc) must be specified")
+
 func (b *mailbox) send(m *message) (wireMail, error) {
 	if len(m.recipients()) == 0 {
-		return wireMail{}, invalid("message: it has no recipient.")
+		return wireMail{}, errNoRecipient
 	}
 	if err := m.validate(); err != nil {
 		return wireMail{}, err
@@ -71,7 +73,7 @@ func (b *mailbox) reply(args *arguments) (any, error) {
 		return nil, err
 	}
 	if args.Body == "" && args.HTMLBody == "" {
-		return nil, invalid("reply: it needs body or htmlBody.")
+		return nil, invalid("argument: a reply needs body or htmlBody.")
 	}
 	m := compose(args)
 	m.answer(original)
