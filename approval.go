@@ -1,13 +1,22 @@
 package gmailmcp
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
+	"strings"
 
+	"gmailmcp.example/gmailmcp/internal/answers"
+	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mcp"
+	"gmailmcp.example/gmailmcp/internal/prompt"
 )
 
 // An Approver puts the endpoint's question to a person and returns one of the
@@ -15,10 +24,38 @@ import (
 // later, it returns [ErrApprovalRequired].
 type Approver func(ctx context.Context, a *Approval) (Choice, error)
 
+// TerminalApprover returns an [Approver] that writes one question at a time to
+// out and reads the number of a choice from in. Mail is shown as text that
+// cannot control the terminal. An empty line denies the call, and lines typed
+// before the question are ignored. At the end of input the call fails with
+// [ErrApprovalRequired], to be answered some other way.
+func TerminalApprover(in io.Reader, out io.Writer) Approver {
+	terminal := prompt.New(in, out)
+	return func(ctx context.Context, a *Approval) (Choice, error) {
+		question := prompt.Question{Heading: "Gmail asks before " + a.Tool + ":", Detail: a.Question + "\n" + a.Detail}
+		for _, option := range a.Options {
+			question.Options = append(question.Options, option.Title)
+		}
+		chosen, err := terminal.Ask(ctx, question)
+		switch {
+		case errors.Is(err, prompt.ErrRefused) && a.offers(DenyOnce):
+			return DenyOnce, nil
+		case errors.Is(err, prompt.ErrRefused):
+			return "", ErrDenied
+		case errors.Is(err, prompt.ErrNoInput):
+			return "", fmt.Errorf("%w: %w", ErrApprovalRequired, err)
+		case err != nil:
+			return "", err
+		}
+		return a.Options[chosen].Choice, nil
+	}
+}
+
 // A Choice is an answer to an [Approval].
 type Choice string
 
-// The known choices. Expect others. The endpoint remembers the "always" ones.
+// The known choices. Expect others. The endpoint remembers the "always" ones,
+// and never offers them for trashing.
 const (
 	AllowOnce           Choice = "ALLOW_ONCE"
 	DenyOnce            Choice = "DENY_ONCE"
@@ -41,8 +78,8 @@ type ApprovalOption struct {
 type Approval struct {
 	// ID is unique and survives storage. Claim it, to answer only once.
 	ID string
-	// Tool and Arguments are the call to make again. For the read that
-	// [Client.UpdateDraft] makes first, they are those of the update.
+	// Tool and Arguments are the call to make again. For a read that the client
+	// makes before a write, as in [Client.UpdateDraft], they are the write's.
 	Tool      string
 	Arguments json.RawMessage
 	Question  string
@@ -55,12 +92,15 @@ type Approval struct {
 
 // A resumption is what it takes to send the call again with an answer.
 type resumption struct {
-	Call  string    `json:"call"` // see fingerprint
+	// Call and Job are as in [answers.Answer].
+	Call  string    `json:"call"`
+	Job   string    `json:"job,omitzero"`
 	Input mcp.Input `json:"input"`
-	Key   string    `json:"key"`
-	Field string    `json:"field"`
-	// Others holds the run's answers for other calls.
-	Others []answer `json:"others,omitempty"`
+	// Key and Field say where in Input the choice goes.
+	Key   string `json:"key"`
+	Field string `json:"field"`
+	// Carried holds answers for other calls; see [answers.Ledger.Carry].
+	Carried []answers.Answer `json:"others,omitempty"`
 }
 
 const approvalVersion = 1
@@ -79,21 +119,40 @@ type storedApproval struct {
 
 // MarshalJSON writes a, with the endpoint's state and a format version.
 func (a Approval) MarshalJSON() ([]byte, error) {
-	return json.Marshal(storedApproval{approvalVersion, a.ID, a.Tool, a.Arguments, a.Question, a.Detail, a.Options, a.resume})
+	return json.Marshal(storedApproval{
+		Version:   approvalVersion,
+		ID:        a.ID,
+		Tool:      a.Tool,
+		Arguments: a.Arguments,
+		Question:  a.Question,
+		Detail:    a.Detail,
+		Options:   a.Options,
+		Resume:    a.resume,
+	})
 }
 
 // UnmarshalJSON reads what this or an earlier release wrote.
 func (a *Approval) UnmarshalJSON(data []byte) error {
-	var s *storedApproval
-	switch err := json.Unmarshal(data, &s); {
-	case s != nil && s.Version > approvalVersion: // whatever else does not fit
-		return fmt.Errorf("gmailmcp: the approval has format version %d, which needs a newer release", s.Version)
-	case err != nil || s == nil:
+	var stored *storedApproval
+	err := json.Unmarshal(data, &stored)
+	if stored != nil && stored.Version > approvalVersion { // This explains whatever else did not fit.
+		return fmt.Errorf("gmailmcp: the approval has format version %d, which needs a newer release", stored.Version)
+	}
+	if err != nil || stored == nil {
 		return err
-	case s.Version < 1:
+	}
+	if stored.Version < 1 {
 		return errors.New("gmailmcp: not a stored approval: it has no format version")
 	}
-	*a = Approval{s.ID, s.Tool, s.Arguments, s.Question, s.Detail, s.Options, s.Resume}
+	*a = Approval{
+		ID:        stored.ID,
+		Tool:      stored.Tool,
+		Arguments: stored.Arguments,
+		Question:  stored.Question,
+		Detail:    stored.Detail,
+		Options:   stored.Options,
+		resume:    stored.Resume,
+	}
 	return nil
 }
 
@@ -101,10 +160,140 @@ func (a *Approval) offers(choice Choice) bool {
 	return slices.ContainsFunc(a.Options, func(o ApprovalOption) bool { return o.Choice == choice })
 }
 
-// answered returns what the call must carry to give that choice.
-func (a *Approval) answered(choice Choice) (mcp.Input, *Error) {
+// inputWith returns what the call must carry to give that choice.
+func (a *Approval) inputWith(choice Choice) (mcp.Input, error) {
 	if !a.offers(choice) {
 		return mcp.Input{}, invalid("choice", "%q is not one that the approval offers", choice)
 	}
 	return a.resume.Input.With(a.resume.Key, a.resume.Field, string(choice)), nil
+}
+
+// ContextWithAnswer answers a stored approval. Run the same method or loop again
+// under the context that it returns, or call
+//
+//	client.CallTool(ctx, a.Tool, a.Arguments, &result)
+//
+// The one call with that tool and those arguments carries the answer, once. A
+// second such write fails with [ErrApprovalStale], a denial with [ErrDenied] and
+// a choice that was not offered with [ErrInvalidArgument], all without a request.
+//
+// A context can hold several answers. If two are for one call, a denial wins,
+// and otherwise the newer. To go on with a loop, also give its request the
+// [Error.PageToken] that came with the approval.
+func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.Context {
+	if a == nil || a.resume.Call == "" {
+		return context.WithValue(ctx, brokenApprovalKey{}, true)
+	}
+	input, err := a.inputWith(choice)
+	given := answers.Answer{
+		ID:      a.ID,
+		Tool:    a.Tool,
+		Call:    a.resume.Call,
+		Job:     a.resume.Job,
+		Input:   input,
+		Denied:  strings.HasPrefix(string(choice), "DENY"),
+		Invalid: err,
+	}
+	return context.WithValue(ctx, ledgerKey{}, ledgerOf(ctx).With(given, a.resume.Carried))
+}
+
+type (
+	ledgerKey struct{}
+	// brokenApprovalKey marks a context that was given an approval without its
+	// state. Nothing tells which call that was for, so all fail.
+	brokenApprovalKey struct{}
+)
+
+func ledgerOf(ctx context.Context) *answers.Ledger {
+	ledger, _ := ctx.Value(ledgerKey{}).(*answers.Ledger)
+	return ledger
+}
+
+// claimAnswer takes the context's answer for a call. It returns nil if there is
+// none, and a verdict if the call must not be made.
+func (c *Client) claimAnswer(ctx context.Context, prepared catalog.Call) (*answers.Answer, *fault.Verdict) {
+	if ctx.Value(brokenApprovalKey{}) != nil {
+		return nil, &fault.Verdict{Stopped: invalid("approval", "did not come from the endpoint, or lost its state in storage")}
+	}
+	answer, err := ledgerOf(ctx).Claim(prepared, &c.spentAnswers)
+	switch {
+	case errors.Is(err, answers.ErrDenied):
+		return nil, &fault.Verdict{Kind: ErrDenied}
+	case errors.Is(err, answers.ErrSpent):
+		return nil, &fault.Verdict{Kind: ErrApprovalStale, Message: err.Error(), Hint: "nothing was sent this time"}
+	case err != nil:
+		return nil, &fault.Verdict{Stopped: err}
+	}
+	if answer != nil && c.job != nil {
+		c.job.usedStoredAnswer.Store(true)
+	}
+	return answer, nil
+}
+
+// askApprover returns the input for a call's next round. If there is none, it
+// returns a verdict, and the approval if that is left for later.
+func (c *Client) askApprover(
+	ctx context.Context, prepared catalog.Call, input mcp.Input, asked *mcp.InputRequired,
+) (mcp.Input, *fault.Verdict, *Approval) {
+	input.State = asked.State
+	if len(asked.Questions) == 0 { // The protocol allows a round that only passes the state on.
+		return input, nil, nil
+	}
+	approval := c.newApproval(ctx, prepared, input, nextQuestion(asked.Questions, input))
+	choice, err := Choice(""), ErrApprovalRequired
+	if c.approver != nil {
+		choice, err = c.approver(ctx, approval)
+	}
+	if errors.Is(err, ErrApprovalRequired) {
+		// The question quotes mail and errors get logged, so the text leaves it out.
+		hint := "give the client WithApprover, or answer Error.Approval with ContextWithAnswer"
+		if c.job == nil && ledgerOf(ctx).HasPending(prepared.Tool.Name) {
+			hint += "; the context's answer was for other arguments"
+		}
+		return input, &fault.Verdict{Kind: ErrApprovalRequired, Hint: hint}, approval
+	}
+	if err != nil {
+		return input, &fault.Verdict{Message: "the approver failed", Cause: err}, nil
+	}
+	if input, err = approval.inputWith(choice); err != nil {
+		return input, &fault.Verdict{Kind: ErrInvalidArgument, Message: asError(err).Message}, nil
+	}
+	return input, nil, nil
+}
+
+// nextQuestion returns the first question that has no answer yet. If all have
+// one, the endpoint is asking anew under an old key.
+func nextQuestion(questions []mcp.Question, input mcp.Input) mcp.Question {
+	unanswered := slices.IndexFunc(questions, func(q mcp.Question) bool { return input.Answers[q.Key].Action == "" })
+	return questions[max(0, unanswered)]
+}
+
+func (c *Client) newApproval(ctx context.Context, prepared catalog.Call, input mcp.Input, q mcp.Question) *Approval {
+	resume := resumption{Call: fingerprint(prepared), Input: input, Key: q.Key, Field: q.Field}
+	if c.job != nil {
+		resume.Job = fingerprint(c.job.origin)
+	}
+	toRepeat := prepared
+	var unsent *answers.Answer
+	if c.readsFor != nil {
+		toRepeat, unsent = c.readsFor.Call, c.readsFor.answer
+	}
+	resume.Carried = ledgerOf(ctx).Carry(resume.Call, cmp.Or(resume.Job, resume.Call), unsent)
+
+	a := &Approval{
+		ID:        rand.Text(),
+		Tool:      toRepeat.Tool.Name,
+		Arguments: bytes.Clone(toRepeat.Arguments),
+		Question:  q.Title,
+		Detail:    q.Message,
+		resume:    resume,
+	}
+	for _, option := range q.Options {
+		a.Options = append(a.Options, ApprovalOption{Choice: Choice(option.Value), Title: cmp.Or(option.Title, option.Value)})
+	}
+	return a
+}
+
+func fingerprint(call catalog.Call) string {
+	return answers.Fingerprint(call.Tool.Name, call.Arguments)
 }

@@ -1,79 +1,129 @@
 package gmailmcp
 
 import (
-	"cmp"
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"time"
 
+	"github.com/go-json-experiment/json"
+
+	"gmailmcp.example/gmailmcp/internal/answers"
+	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mcp"
 )
 
-// A request is the arguments of a tool.
-type request interface {
-	// check refuses what the endpoint would refuse or ignore, and puts the
-	// rest in its clean form. It is called on a copy of the caller's request.
-	check() *Error
-}
-
-// A guarded request must look at the mailbox before it is sent.
-type guarded interface {
-	guard(ctx context.Context, op *operation) *Error
-}
-
-// An operation is one call on its way, through all its rounds and attempts.
-type operation struct {
-	*Client
-	name  string
-	tool  tool
-	args  []byte
-	input mcp.Input
-	held  *heldAnswer // the stored answer that input began as
-	// outer is the caller's own call, if this one is only its guard's read.
-	outer *operation
-	// exchange makes one attempt and keeps its result.
-	exchange  func(context.Context) error
-	guarded   guarded
-	guardedAt time.Time
-	// uncertain says that an attempt at a write may have run.
-	uncertain bool
-}
-
-func (c *Client) newOperation(name string) *operation {
-	return &operation{Client: c, name: name, tool: toolNamed(name)}
-}
-
-func call[T any](ctx context.Context, c *Client, name string, req request) (*T, error) {
-	return run[T](ctx, c.newOperation(name), req)
-}
-
-// run is the road that every tool takes:
+// Every call takes this road. The stages in brackets are in stages.go.
 //
-//	read-only gate, check, encode, guard,
-//	approval rounds [ retries [ pace, exchange, classify ] ]
-func run[T any](ctx context.Context, op *operation, req request) (*T, error) {
+//	tool allowed? -> normalize, validate -> encode ->
+//	[ approvals [ retries [ pace -> guard -> exchange -> classify ] ] ] -> result
+
+// A request is the arguments of a tool. Its methods run on a copy of what the
+// caller gave.
+type request interface {
+	// normalize puts input as people type it into its clean form.
+	normalize()
+	// validate rejects what the endpoint would reject or silently ignore.
+	validate() error
+}
+
+// A readResult is what a read returns. Every field is optional, but an item with
+// none, or a null in a list, is no answer.
+type readResult interface{ usable() bool }
+
+// A call is a tool and its encoded arguments on their way to the endpoint. It
+// is passed by value, so no stage can change another's.
+type call struct {
+	catalog.Call
+	input   mcp.Input       // the answers to the endpoint's questions so far
+	stored  *answers.Answer // where input came from, until the endpoint acts on it
+	attempt int             // from 1
+}
+
+// A stage takes a call one step further. It returns nil if the call succeeded.
+type stage func(context.Context, call) *fault.Verdict
+
+// An exchange makes one HTTP request. Its error is one of package mcp.
+type exchange[T any] func(context.Context, *mcp.Client, call) (*T, error)
+
+// invoke takes a request down the whole road.
+func invoke[T any](ctx context.Context, c *Client, name string, req request) (*T, error) {
+	prepared, err := c.prepare(catalog.Find(name), req)
+	if err != nil {
+		return nil, err
+	}
+	return perform(ctx, c, prepared, nil, callTool[T])
+}
+
+// change invokes a tool whose result is empty.
+func change(ctx context.Context, c *Client, name string, req request) error {
+	_, err := invoke[struct{}](ctx, c, name, req)
+	return err
+}
+
+// prepare is the part of the road that needs no network.
+func (c *Client) prepare(tool *catalog.Tool, req request) (catalog.Call, error) {
+	if err := c.permit(tool); err != nil {
+		return catalog.Call{}, withTool(tool.Name, err)
+	}
+	req.normalize()
+	if err := req.validate(); err != nil {
+		return catalog.Call{}, withTool(tool.Name, err)
+	}
+	size := 256
+	if r, ok := req.(composer); ok {
+		size = r.mail().bufferSize()
+	}
+	arguments := bytes.NewBuffer(make([]byte, 0, size))
+	if err := json.MarshalWrite(arguments, req); err != nil {
+		return catalog.Call{}, &Error{Tool: tool.Name, Kind: ErrInvalidArgument, Err: err}
+	}
+	return catalog.Call{Tool: tool, Arguments: arguments.Bytes()}, nil
+}
+
+// maxArgumentBytes is above the largest mail that Gmail takes, once encoded.
+const maxArgumentBytes = 64 << 20
+
+// perform is the rest of the road. The guard may be nil.
+func perform[T any](ctx context.Context, c *Client, prepared catalog.Call, g *guard, post exchange[T]) (*T, error) {
+	if len(prepared.Arguments) > maxArgumentBytes {
+		message := fmt.Sprintf("the arguments are over %d bytes, and were not sent", maxArgumentBytes)
+		return nil, &Error{Tool: prepared.Tool.Name, Kind: ErrTooLarge, Message: message}
+	}
 	var result *T
-	op.exchange = func(ctx context.Context) (err error) {
-		result, err = mcp.Call[T](ctx, &op.mcp, &mcp.Request{Tool: op.name, Arguments: op.args, Input: op.input, Once: op.tool.writes()})
-		if r, ok := any(result).(sound); ok && err == nil && !r.sound(op.tool) {
-			return &mcp.Error{Stage: mcp.Malformed, Message: "the result is empty, or has null for an item"}
-		}
+	next := c.attempt(func(ctx context.Context, call call) (err error) {
+		result, err = post(ctx, &c.mcp, call)
 		return err
+	})
+	if g != nil {
+		lock := c.draftLocks.Open(g.draftID)
+		defer lock.Close()
+		next = c.withGuard(g, lock, next)
 	}
-	if e := op.prepare(ctx, req); e != nil {
-		return nil, op.fail(e)
-	}
-	if e := op.approve(ctx); e != nil {
-		return nil, op.fail(e)
+	next = c.withPacing(next)
+	next = c.withRetries(next)
+
+	if verdict, approval := c.runApprovals(ctx, prepared, next); verdict != nil {
+		return nil, newError(prepared.Tool, verdict, approval)
 	}
 	return result, nil
 }
 
-// change calls a tool whose result is empty.
-func change(ctx context.Context, c *Client, name string, req request) error {
-	_, err := call[struct{}](ctx, c, name, req)
-	return err
+// callTool is the exchange of every tool.
+func callTool[T any](ctx context.Context, endpoint *mcp.Client, call call) (*T, error) {
+	result, err := mcp.Call[T](ctx, endpoint, &mcp.Request{
+		Tool:      call.Tool.Name,
+		Arguments: call.Arguments,
+		Input:     call.input,
+		Once:      call.Tool.Writes(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r, ok := any(result).(readResult); ok && !call.Tool.Writes() && !r.usable() {
+		return nil, &mcp.Error{Stage: mcp.Malformed, Message: "the result is empty, or has null for an item"}
+	}
+	return result, nil
 }
 
 // copyOf returns a request that can be changed. Nil is the zero request.
@@ -82,53 +132,4 @@ func copyOf[R any](req *R) *R {
 		return new(R)
 	}
 	return new(*req)
-}
-
-func (op *operation) prepare(ctx context.Context, req request) (e *Error) {
-	if op.readOnly && op.tool.writes() {
-		return &Error{kind: ErrReadOnly}
-	}
-	if u, ok := req.(untyped); ok {
-		if req, e = u.resolve(op.name, op.tool); e != nil {
-			return e
-		}
-	}
-	if e := req.check(); e != nil {
-		return e
-	}
-	if op.args, e = encode(req); e != nil {
-		return e
-	}
-	op.guarded, _ = req.(guarded)
-	return op.guard(ctx)
-}
-
-// guardFreshness is how long a look at the mailbox holds. After a longer wait,
-// for a person or for quota, somebody may have changed it.
-const guardFreshness = 5 * time.Second
-
-func (op *operation) guard(ctx context.Context) *Error {
-	if op.guarded == nil || time.Since(op.guardedAt) < guardFreshness {
-		return nil
-	}
-	e := op.guarded.guard(ctx, op)
-	op.guardedAt = time.Now()
-	return e
-}
-
-// fail completes the error that the caller gets. A doubt about any attempt
-// outlives whatever the later ones said.
-func (op *operation) fail(e *Error) error {
-	e.Tool = cmp.Or(e.Tool, op.name)
-	if !op.uncertain {
-		return e
-	}
-	// ErrUnavailable says that nothing changed, and so invites a second send.
-	if e.kind == nil || errors.Is(e.kind, ErrUnavailable) {
-		e.kind = ErrOutcomeUnknown
-	} else {
-		e.kind = fmt.Errorf("%w: %w", ErrOutcomeUnknown, e.kind)
-	}
-	e.Hint = "it may have happened; " + cmp.Or(op.tool.verify, "it is safe to repeat")
-	return e
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mcp"
+	"gmailmcp.example/gmailmcp/internal/scalar"
 )
 
 // A Tool describes one of the endpoint's tools, as a model needs it.
@@ -25,119 +28,112 @@ type Tool struct {
 	ReadOnly bool `json:"readOnly,omitzero"`
 }
 
-// ListTools returns the tools that the endpoint offers: with [WithReadOnly],
-// only those that read. It needs no token, so it proves nothing about one.
+// ListTools returns the tools that the endpoint offers and the client's options
+// allow. It needs no token, so it proves nothing about one.
 func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
-	const method = "tools/list"
-	offered := listing[*mcp.Tool]{tool: method, id: func(t *mcp.Tool) string { return t.Name }}
-	offered.fetch = func(cursor string) (p page[*mcp.Tool], _ error) {
-		op := &operation{Client: c, name: method, tool: tool{effect: reads}}
-		op.exchange = func(ctx context.Context) error {
-			res, err := mcp.ListTools(ctx, &c.mcp, cursor)
-			if err == nil {
-				p.items, p.next = res.Tools, res.NextCursor
-			}
-			return err
-		}
-		if _, e := op.persist(ctx); e != nil {
-			return p, op.fail(e)
-		}
-		return p, nil
+	offered := listing[mcp.Tool]{
+		origin: catalog.Call{Tool: catalog.ListTools},
+		id:     func(t *mcp.Tool) string { return t.Name },
+		fetch:  fetchTools,
 	}
-
-	var list []*Tool
-	for t, err := range offered.all {
+	var allowed []*Tool
+	for t, err := range offered.all(ctx, c) {
 		if err != nil {
 			return nil, err
 		}
-		if readOnly := !toolNamed(t.Name).writes(); readOnly || !c.readOnly {
-			list = append(list, &Tool{t.Name, t.Description, json.RawMessage(t.InputSchema), json.RawMessage(t.OutputSchema), readOnly})
+		if tool := catalog.Find(t.Name); c.permit(tool) == nil {
+			allowed = append(allowed, &Tool{
+				Name:         t.Name,
+				Description:  t.Description,
+				InputSchema:  json.RawMessage(t.InputSchema),
+				OutputSchema: json.RawMessage(t.OutputSchema),
+				ReadOnly:     !tool.Writes(),
+			})
 		}
 	}
-	return list, nil
+	return allowed, nil
 }
 
-// CallTool calls a tool by name, behind the same guards as the typed methods.
-// It is for a model's tool calls and for tools that Google adds later.
+func fetchTools(ctx context.Context, c *Client, cursor string) (page[mcp.Tool], error) {
+	list := func(ctx context.Context, endpoint *mcp.Client, _ call) (*mcp.ToolPage, error) {
+		return mcp.ListTools(ctx, endpoint, cursor)
+	}
+	res, err := perform(ctx, c, catalog.Call{Tool: catalog.ListTools}, nil, list)
+	if err != nil {
+		return page[mcp.Tool]{}, err
+	}
+	return page[mcp.Tool]{items: res.Tools, next: res.NextCursor}, nil
+}
+
+// CallTool calls a tool by name, behind the same checks, guards and policies as
+// the typed methods. It is for a model's tool calls and for tools that Google
+// adds later. Package agent gives a model far smaller tools and results.
 //
 // The arguments and the result follow encoding/json, json.RawMessage included.
 // Either may be nil. Dates may come in any of the endpoint's forms. No default
 // is added to the arguments, so the endpoint's own apply.
 //
-// A write refuses an argument that this package does not know, and nothing
-// skips the check of [Client.UpdateDraft]. An unknown tool counts as a write
-// that is not safe to repeat.
+// A write rejects an argument that this package does not know. An unknown tool
+// counts as a write that is not safe to repeat.
 func (c *Client) CallTool(ctx context.Context, name string, args, result any) error {
-	op := c.newOperation(name)
-	raw, err := run[jsontext.Value](ctx, op, untyped{args, result})
-	if err != nil || result == nil {
+	tool := catalog.Find(name)
+	if err := c.permit(tool); err != nil {
+		return withTool(name, err)
+	}
+	if !toolName.MatchString(name) {
+		return withTool(name, invalid("name", "is not the name of a tool"))
+	}
+	if v := reflect.ValueOf(result); result != nil && (v.Kind() != reflect.Pointer || v.IsNil()) {
+		return withTool(name, invalid("result", "must be a pointer to a value, or nil"))
+	}
+	arguments, req, err := readArguments(tool, args)
+	if err != nil {
+		return &Error{Tool: name, Kind: ErrInvalidArgument, Message: "arguments", Err: err}
+	}
+	raw, err := c.callByName(ctx, catalog.Call{Tool: tool, Arguments: arguments}, req)
+	if err != nil {
 		return err
 	}
-	if len(*raw) == 0 {
-		*raw = jsontext.Value("{}")
-	}
-	if out, ok := result.(*json.RawMessage); ok {
-		*out = json.RawMessage(*raw)
-		return nil
-	}
-	if err := jsonv2.Unmarshal(*raw, result, callerDecoding); err != nil {
+	if err := decodeResult(*raw, result); err != nil {
 		// A write has run by now, so this must not pass for a plain failure.
-		op.uncertain = op.tool.writes()
-		return op.fail(&Error{kind: ErrProtocol, Message: "the tool's result does not fit the value given for it", cause: err})
+		message := "the tool's result does not fit the value given for it"
+		return newError(tool, &fault.Verdict{Kind: ErrProtocol, Message: message, Cause: err, MayHaveRun: tool.Writes()}, nil)
 	}
 	return nil
 }
 
-// callerDecoding is encoding/json's behaviour, with the endpoint's dates.
-var callerDecoding = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(dates,
-	jsonv2.UnmarshalFunc(func(data []byte, n *json.Number) error { return json.Unmarshal(data, n) }))))
-
-// untyped is what CallTool was given.
-type untyped struct{ args, result any }
-
-// verbatim is arguments that are checked as a typed request but sent as they came.
-type verbatim struct {
-	request
-	arguments []byte
-}
-
 var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 
-func (untyped) check() *Error { return nil }
-
-// resolve turns the arguments into a request that can be checked.
-func (u untyped) resolve(name string, t tool) (request, *Error) {
-	if !toolName.MatchString(name) {
-		return nil, invalid("name", "is not the name of a tool")
+// callByName sends a mail as its typed request has it, with bare addresses. Any
+// other arguments are sent as they came, once the typed request is valid.
+func (c *Client) callByName(ctx context.Context, given catalog.Call, req request) (*jsontext.Value, error) {
+	if mail, ok := req.(composer); ok {
+		return compose[jsontext.Value](ctx, c, given.Tool.Name, mail)
 	}
-	if v := reflect.ValueOf(u.result); u.result != nil && (v.Kind() != reflect.Pointer || v.IsNil()) {
-		return nil, invalid("result", "must be a pointer to a value, or nil")
+	if _, err := c.prepare(given.Tool, req); err != nil {
+		return nil, err
 	}
-	arguments, err := u.marshal()
-	if err != nil {
-		return nil, &Error{kind: ErrInvalidArgument, Message: "arguments", cause: err}
-	}
-	var typed request = new(noArguments)
-	if t.newRequest != nil {
-		typed = t.newRequest()
-	}
-	// The endpoint may read a name that we do not, such as draft_id, and so
-	// act on something that no guard has seen.
-	strict := jsonv2.RejectUnknownMembers(t.writes() && t.newRequest != nil)
-	if err := jsonv2.Unmarshal(arguments, typed, strict); err != nil {
-		return nil, &Error{kind: ErrInvalidArgument, Message: "arguments", cause: err}
-	}
-	if _, ok := typed.(composer); ok {
-		return typed, nil // It is sent as its check leaves it, with bare addresses.
-	}
-	return verbatim{typed, arguments}, nil
+	return perform(ctx, c, given, nil, callTool[jsontext.Value])
 }
 
-func (u untyped) marshal() ([]byte, error) {
-	if raw, ok := u.args.(json.RawMessage); ok && len(bytes.TrimSpace(raw)) == 0 {
-		u.args = nil // how models call a tool that takes nothing
+// readArguments returns the arguments as a JSON object and as the tool's typed request.
+func readArguments(tool *catalog.Tool, args any) ([]byte, request, error) {
+	arguments, err := marshalArguments(args)
+	if err != nil {
+		return nil, nil, err
 	}
-	data, err := json.Marshal(u.args)
+	req := newRequest(tool.Name)
+	// The endpoint may read a name that we do not, such as draft_id, and so
+	// act on something that no guard has seen.
+	strict := jsonv2.RejectUnknownMembers(tool.Writes() && tool.Known())
+	return arguments, req, jsonv2.Unmarshal(arguments, req, strict)
+}
+
+func marshalArguments(args any) ([]byte, error) {
+	if raw, ok := args.(json.RawMessage); ok && len(bytes.TrimSpace(raw)) == 0 {
+		args = nil // This is how models call a tool that takes nothing.
+	}
+	data, err := json.Marshal(args)
 	switch {
 	case err != nil:
 		return nil, err
@@ -148,3 +144,75 @@ func (u untyped) marshal() ([]byte, error) {
 	}
 	return data, nil
 }
+
+// newRequest returns the type that a tool's arguments are checked as.
+func newRequest(tool string) request {
+	switch tool {
+	case "search_threads":
+		return new(SearchThreadsRequest)
+	case "get_thread":
+		return new(GetThreadRequest)
+	case "label_thread", "unlabel_thread":
+		return new(threadLabels)
+	case "trash_thread", "untrash_thread", "mark_thread_spam", "unmark_thread_spam":
+		return new(oneThread)
+	case "apply_sensitive_thread_label":
+		return new(sensitiveThread)
+	case "get_message":
+		return new(GetMessageRequest)
+	case "update_message_labels":
+		return new(UpdateMessageLabelsRequest)
+	case "label_message", "unlabel_message":
+		return new(messageLabels)
+	case "trash_message", "untrash_message", "mark_message_spam", "unmark_message_spam":
+		return new(oneMessage)
+	case "apply_sensitive_message_label":
+		return new(sensitiveMessage)
+	case "list_drafts":
+		return new(ListDraftsRequest)
+	case "get_draft":
+		return new(GetDraftRequest)
+	case "create_draft":
+		return new(CreateDraftRequest)
+	case "update_draft":
+		return new(UpdateDraftRequest)
+	case "send_message":
+		return new(SendMessageRequest)
+	case "reply":
+		return new(ReplyRequest)
+	case "forward":
+		return new(ForwardRequest)
+	case "create_label":
+		return new(CreateLabelRequest)
+	case "update_label":
+		return new(UpdateLabelRequest)
+	case "create_filter":
+		return new(CreateFilterRequest)
+	case "list_filters":
+		return new(ListFiltersRequest)
+	}
+	return new(noArguments)
+}
+
+func decodeResult(raw jsontext.Value, result any) error {
+	if len(raw) == 0 {
+		raw = jsontext.Value("{}")
+	}
+	switch out := result.(type) {
+	case nil:
+		return nil
+	case *json.RawMessage:
+		*out = json.RawMessage(raw)
+		return nil
+	}
+	return jsonv2.Unmarshal(raw, result, callerDecoding)
+}
+
+// callerDecoding is encoding/json's behaviour, with the endpoint's dates.
+var callerDecoding = jsonv2.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
+		scalar.Dates,
+		jsonv2.UnmarshalFunc(func(data []byte, n *json.Number) error { return json.Unmarshal(data, n) }),
+	)),
+)

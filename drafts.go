@@ -4,7 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"reflect"
+	"slices"
+	"strings"
+
+	"gmailmcp.example/gmailmcp/internal/fault"
+	"gmailmcp.example/gmailmcp/internal/mimesource"
 )
 
 // A GetDraftRequest names a draft to read.
@@ -13,15 +20,20 @@ type GetDraftRequest struct {
 	MessageFormat MessageFormat `json:"messageFormat,omitzero"`
 }
 
-func (r *GetDraftRequest) check() *Error { return requireID("draftId", &r.DraftID) }
+func (r *GetDraftRequest) normalize() { r.DraftID = strings.TrimSpace(r.DraftID) }
 
-// GetDraft returns one draft. No format lists its attachments.
+func (r *GetDraftRequest) validate() error { return required("draftId", r.DraftID) }
+
+func (d *Draft) usable() bool { return !reflect.ValueOf(d).Elem().IsZero() }
+
+// GetDraft returns one draft. No format lists its attachments, and the endpoint
+// refuses [FormatRaw] for a draft that has some.
 //
 // Scope: gmail.readonly, gmail.compose or gmail.modify. Cost: 45 units.
 func (c *Client) GetDraft(ctx context.Context, req *GetDraftRequest) (*Draft, error) {
 	req = copyOf(req)
 	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
-	return call[Draft](ctx, c, "get_draft", req)
+	return invoke[Draft](ctx, c, "get_draft", req)
 }
 
 // A ListDraftsRequest is a search of the drafts.
@@ -34,8 +46,10 @@ type ListDraftsRequest struct {
 	PageToken string `json:"pageToken,omitzero"`
 }
 
-func (r *ListDraftsRequest) check() *Error {
-	return cmp.Or(checkQuery(r.Query), checkPageSize(&r.PageSize))
+func (r *ListDraftsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
+
+func (r *ListDraftsRequest) validate() error {
+	return cmp.Or(validateQuery(r.Query), validatePageSize(r.PageSize))
 }
 
 // A ListDraftsResponse is one page of drafts.
@@ -47,32 +61,37 @@ type ListDraftsResponse struct {
 	OmittedContent *OmittedContent `json:"omittedContent,omitzero"`
 }
 
+func (r *ListDraftsResponse) usable() bool { return !slices.Contains(r.Drafts, nil) }
+
 // ListDrafts returns one page of drafts. [Client.Drafts] walks all the pages.
 //
 // Scope: gmail.readonly, gmail.compose or gmail.modify. Cost: 600 units and ten daily requests.
 func (c *Client) ListDrafts(ctx context.Context, req *ListDraftsRequest) (*ListDraftsResponse, error) {
 	req = copyOf(req)
 	req.View = cmp.Or(req.View, DraftViewFull)
-	return call[ListDraftsResponse](ctx, c, "list_drafts", req)
+	return invoke[ListDraftsResponse](ctx, c, "list_drafts", req)
 }
 
-// Drafts yields each draft that matches, once, fetching pages as the loop needs
-// them. A nil request means all drafts. An error is the last thing yielded, and
-// is [ErrWithheld] if all went well but drafts were kept back.
+// Drafts yields each draft that matches, once, as [Client.Threads] yields
+// threads. A nil request means all drafts.
 func (c *Client) Drafts(ctx context.Context, req *ListDraftsRequest) iter.Seq2[*Draft, error] {
 	req = copyOf(req)
-	return listing[*Draft]{
-		tool: "list_drafts", first: req.PageToken, id: func(d *Draft) string { return d.ID },
-		fetch: func(token string) (page[*Draft], error) {
+	req.PageSize = cmp.Or(req.PageSize, maxPageSize)
+	return listing[Draft]{
+		origin:   loopOrigin("list_drafts", req.Query),
+		start:    req.PageToken,
+		reorders: true,
+		id:       func(d *Draft) string { return d.ID },
+		fetch: func(ctx context.Context, c *Client, token string) (page[Draft], error) {
 			req := *req
-			req.PageSize, req.PageToken = cmp.Or(req.PageSize, maxPageSize), token
+			req.PageToken = token
 			res, err := c.ListDrafts(ctx, &req)
 			if err != nil {
-				return page[*Draft]{}, err
+				return page[Draft]{}, err
 			}
-			return page[*Draft]{res.Drafts, res.NextPageToken, res.OmittedContent}, nil
+			return page[Draft]{items: res.Drafts, next: res.NextPageToken, omitted: res.OmittedContent}, nil
 		},
-	}.all
+	}.all(ctx, c)
 }
 
 // A CreateDraftRequest is a new draft. No field is required. Recipients and
@@ -85,23 +104,53 @@ type CreateDraftRequest struct {
 	Body        string       `json:"body,omitzero"`
 	HTMLBody    string       `json:"htmlBody,omitzero"`
 	Attachments []Attachment `json:"attachments,omitempty"`
-	// ReplyToMessageID makes the draft a reply, with the original's text in it.
+	// ReplyToMessageID makes the draft a reply, which quotes that message. With
+	// no recipients, the draft is addressed as a reply.
 	ReplyToMessageID string `json:"replyToMessageId,omitzero"`
-	IncludeSignature bool   `json:"includeSignature,omitzero"`
+	// ReplyAll addresses the reply to everyone. To and Cc, if given, each replace
+	// those that it would choose. The client acts on it; the endpoint never sees it.
+	ReplyAll         bool `json:"replyAll,omitzero"`
+	IncludeSignature bool `json:"includeSignature,omitzero"`
 }
 
 func (r *CreateDraftRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
+	return outgoing{
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, fillsRecipients: r.ReplyToMessageID != "",
+		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
+	}
 }
 
-func (r *CreateDraftRequest) check() *Error { return r.mail().check() }
+func (r *CreateDraftRequest) normalize() {
+	r.ReplyToMessageID = strings.TrimSpace(r.ReplyToMessageID)
+	r.mail().normalize()
+}
+
+func (r *CreateDraftRequest) validate() error {
+	if r.ReplyAll && r.ReplyToMessageID == "" {
+		return invalid("replyAll", "needs replyToMessageId")
+	}
+	return r.mail().validate()
+}
+
+func (r *CreateDraftRequest) unaddressed(*Client) (messageID string, replyAll *bool) {
+	if r.ReplyAll || len(r.mail().recipients()) == 0 {
+		return r.ReplyToMessageID, &r.ReplyAll
+	}
+	return "", nil
+}
 
 // CreateDraft saves a draft and returns its ids, with nothing else filled in.
 // It is not safe to repeat; see [ErrOutcomeUnknown].
 //
+// To address a reply it first reads the original, which needs gmail.readonly or
+// gmail.modify. The reply goes to Reply-To, or else the sender, or to the To of
+// the user's own message. ReplyAll adds the original's To and Cc. The user's own
+// addresses are left out; see [WithAddresses]. The endpoint hides the Reply-To of
+// a mail with attachments, so a reply to one goes to its sender.
+//
 // Scope: gmail.compose or gmail.modify. Cost: 10 units.
 func (c *Client) CreateDraft(ctx context.Context, req *CreateDraftRequest) (*Draft, error) {
-	return compose[Draft](ctx, c, "create_draft", copyOf(req))
+	return compose[Draft](ctx, c, "create_draft", withMIMETypes(copyOf(req)))
 }
 
 // An UpdateDraftRequest changes a draft. An empty field keeps its value, so
@@ -115,53 +164,90 @@ type UpdateDraftRequest struct {
 	// Giving only one of Body and HTMLBody erases the other.
 	Body     string `json:"body,omitzero"`
 	HTMLBody string `json:"htmlBody,omitzero"`
-	// Attachments replace all the files that the draft has.
+	// Attachments are the files that the draft has afterwards.
 	Attachments []Attachment `json:"attachments,omitempty"`
-	// DropAttachments lets an update without Attachments remove the draft's
-	// files. It has no JSON form, so that no model can set it.
+	// DropAttachments lets the update remove the files that the draft has now.
+	// It has no JSON form, so that no model can set it.
 	DropAttachments bool `json:"-"`
 }
 
 func (r *UpdateDraftRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
+	return outgoing{
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, fillsRecipients: true,
+		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
+	}
 }
 
-func (r *UpdateDraftRequest) check() *Error {
-	return cmp.Or(requireID("draftId", &r.DraftID), r.mail().refuseBlanks(), r.mail().check())
+func (r *UpdateDraftRequest) normalize() {
+	r.DraftID = strings.TrimSpace(r.DraftID)
+	r.mail().normalize()
 }
 
-// guard lets an update without attachments through only on proof that the draft has none.
-func (r *UpdateDraftRequest) guard(ctx context.Context, op *operation) *Error {
-	if len(r.Attachments) > 0 || r.DropAttachments {
+func (r *UpdateDraftRequest) validate() error {
+	return cmp.Or(required("draftId", r.DraftID), r.mail().validate())
+}
+
+func (r *UpdateDraftRequest) guard(*Client) *guard {
+	return &guard{draftID: r.DraftID, check: r.proveNoFileIsLost}
+}
+
+func (r *UpdateDraftRequest) proveNoFileIsLost(ctx context.Context, reader *Client) error {
+	if r.DropAttachments {
 		return nil
 	}
-	const hint = "nothing was changed; send the files again as attachments, edit the draft in Gmail, or set DropAttachments in UpdateDraft"
-	read := op.newOperation("get_draft")
-	read.outer = op
-	draft, err := run[Draft](ctx, read, &GetDraftRequest{r.DraftID, FormatRaw})
-	if e, failed := errors.AsType[*Error](err); failed {
-		switch {
-		case e.pervasive, e.isOneOf(ErrNotFound, ErrApprovalRequired, ErrApprovalStale, ErrDenied, ErrPolicyBlocked):
-			return e // It says nothing about attachments, and must not suggest dropping them.
-		case e.isOneOf(ErrInvalidArgument): // how the endpoint refuses the source of a draft with files
-			return &Error{kind: ErrWouldDropAttachments, Message: "its source could not be read: " + e.Message, Hint: hint}
-		}
-		return &Error{kind: ErrWouldDropAttachments, Message: "its source could not be read", cause: e, HTTPStatus: e.HTTPStatus}
+	draft, err := reader.GetDraft(ctx, &GetDraftRequest{DraftID: r.DraftID, MessageFormat: FormatRaw})
+	if err != nil {
+		return unreadDraftError(err)
 	}
-	if err := proveTextOnly(draft.Raw); err != nil {
-		return &Error{kind: ErrWouldDropAttachments, Message: err.Error(), Hint: hint}
+	old, err := mimesource.Inspect(draft.Raw)
+	if err != nil {
+		return wouldDrop(err.Error())
+	}
+	if len(old.Files) > 0 {
+		return wouldDrop("the draft holds " + old.Files[0])
+	}
+	if r.Body == "" && r.HTMLBody == "" {
+		return nil
+	}
+	// A Drive file stays attached only while the body links to it.
+	kept := mimesource.DriveLinks(r.Body, r.HTMLBody)
+	for _, id := range mimesource.DriveLinks(old.Text, old.HTML) {
+		if !slices.Contains(kept, id) {
+			return wouldDrop(fmt.Sprintf("the new body lacks the link to the Drive file %q", id))
+		}
 	}
 	return nil
+}
+
+// unreadDraftError explains why the source of a draft could not be read.
+func unreadDraftError(err error) error {
+	if fault.Fatal(err) || fault.IsAny(err, ErrNotFound, ErrApprovalRequired, ErrApprovalStale, ErrDenied, ErrPolicyBlocked) {
+		return err // It says nothing about attachments, and must not suggest dropping them.
+	}
+	e := asError(err)
+	if errors.Is(err, ErrInvalidArgument) { // This is how the endpoint refuses the source of a draft with files.
+		return wouldDrop("its source could not be read: " + e.Message)
+	}
+	return &Error{Kind: ErrWouldDropAttachments, Message: "its source could not be read", Err: err, HTTPStatus: e.HTTPStatus}
+}
+
+func wouldDrop(reason string) error {
+	return &Error{
+		Kind:    ErrWouldDropAttachments,
+		Message: reason,
+		Hint:    "nothing was changed; edit the draft in Gmail, or call UpdateDraft with DropAttachments and every file that is to stay",
+	}
 }
 
 // UpdateDraft changes a draft and returns its ids. A reply can move to a new
 // thread. It is not safe to repeat; see [ErrOutcomeUnknown].
 //
-// The endpoint removes every attachment that an update does not send again. So
-// a request with no Attachments first reads the draft's source, for 45 units
-// more, and fails with [ErrWouldDropAttachments] unless that shows none.
+// The endpoint removes all of a draft's files in every update, and a Drive file
+// when a new body lacks its link. So unless DropAttachments is set, the client
+// first reads the draft's source, for 45 units more, and fails with
+// [ErrWouldDropAttachments] unless that shows that nothing would be lost.
 //
 // Scope: gmail.compose or gmail.modify. Cost: 15 units.
 func (c *Client) UpdateDraft(ctx context.Context, req *UpdateDraftRequest) (*Draft, error) {
-	return compose[Draft](ctx, c, "update_draft", copyOf(req))
+	return compose[Draft](ctx, c, "update_draft", withMIMETypes(copyOf(req)))
 }

@@ -42,13 +42,15 @@ type OmissionReason string
 
 // The known reasons. Expect others.
 const (
-	OmissionUnspecified          OmissionReason = "OMISSION_REASON_UNSPECIFIED"
-	OmissionSpam                 OmissionReason = "SPAM"
-	OmissionConfidential         OmissionReason = "CONFIDENTIAL"
-	OmissionEncrypted            OmissionReason = "ENCRYPTED"
-	OmissionSuspiciousSender     OmissionReason = "SUSPICIOUS_SENDER"
-	OmissionSuspiciousContent    OmissionReason = "SUSPICIOUS_CONTENT"
-	OmissionPromptInjection      OmissionReason = "PROMPT_INJECTION_SUSPECTED"
+	OmissionUnspecified       OmissionReason = "OMISSION_REASON_UNSPECIFIED"
+	OmissionSpam              OmissionReason = "SPAM"
+	OmissionConfidential      OmissionReason = "CONFIDENTIAL"
+	OmissionEncrypted         OmissionReason = "ENCRYPTED"
+	OmissionSuspiciousSender  OmissionReason = "SUSPICIOUS_SENDER"
+	OmissionSuspiciousContent OmissionReason = "SUSPICIOUS_CONTENT"
+	OmissionPromptInjection   OmissionReason = "PROMPT_INJECTION_SUSPECTED"
+	// OmissionDataProtectionPolicy is an organisation's rule, or mail that only
+	// waits for an approval, which a search on [DefaultEndpoint] asks for.
 	OmissionDataProtectionPolicy OmissionReason = "DATA_PROTECTION_POLICY"
 )
 

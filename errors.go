@@ -1,6 +1,7 @@
 package gmailmcp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,58 +10,75 @@ import (
 
 	"google.golang.org/api/googleapi"
 
+	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
 // The kinds of [Error], for [errors.Is].
 var (
 	// ErrUnauthenticated means that there is no token, or none that the endpoint takes.
-	ErrUnauthenticated = errors.New("not authenticated")
+	ErrUnauthenticated = fault.ErrUnauthenticated
 	// ErrPermissionDenied means a missing scope, or mail that the user may not reach.
-	ErrPermissionDenied = errors.New("permission denied")
+	ErrPermissionDenied = fault.ErrPermissionDenied
+	// ErrMissingScope means that the user must sign in again, with a scope that
+	// admits the tool. It also matches ErrPermissionDenied.
+	ErrMissingScope = fault.ErrMissingScope
 	// ErrServiceDisabled means that an API is not enabled in the Cloud project.
-	ErrServiceDisabled = errors.New("service not enabled")
+	ErrServiceDisabled = fault.ErrServiceDisabled
 	// ErrNotFound means that there is no such thread, message, draft or label.
-	ErrNotFound = errors.New("not found")
-	// ErrInvalidArgument means that the client or the endpoint refused an argument.
-	ErrInvalidArgument = errors.New("invalid argument")
-	// ErrRateLimited means that the per-minute quota outlasted the retries or the deadline.
-	ErrRateLimited = errors.New("rate limited")
-	// ErrDailyQuota means that the project's requests are spent until [Error.RetryAfter].
-	ErrDailyQuota = errors.New("daily quota spent")
+	ErrNotFound = fault.ErrNotFound
+	// ErrInvalidArgument means that the client or the endpoint rejected an argument.
+	ErrInvalidArgument = fault.ErrInvalidArgument
+	// ErrRateLimited means that a short-term limit outlasted the retries or the deadline.
+	ErrRateLimited = fault.ErrRateLimited
+	// ErrDailyQuota means that the project's requests, or those of
+	// [WithDailyBudget], are spent until [Error.RetryAfter].
+	ErrDailyQuota = fault.ErrDailyQuota
 	// ErrUnavailable means that the endpoint gave no answer and nothing was changed.
-	ErrUnavailable = errors.New("endpoint unavailable")
+	ErrUnavailable = fault.ErrUnavailable
 	// ErrApprovalRequired means that the call waits for an answer to [Error.Approval].
-	ErrApprovalRequired = errors.New("approval required")
+	ErrApprovalRequired = fault.ErrApprovalRequired
 	// ErrApprovalStale means that an answer has expired or was used already.
-	ErrApprovalStale = errors.New("approval is stale")
+	ErrApprovalStale = fault.ErrApprovalStale
 	// ErrDenied means that the person said no.
-	ErrDenied = errors.New("denied by the user")
+	ErrDenied = fault.ErrDenied
 	// ErrPolicyBlocked means that an administrator forbids the call.
-	ErrPolicyBlocked = errors.New("blocked by an administrator")
+	ErrPolicyBlocked = fault.ErrPolicyBlocked
 	// ErrReadOnly means that [WithReadOnly] stopped a write.
 	ErrReadOnly = errors.New("the client is read-only")
+	// ErrNotAllowed means that [WithTools] or [WithRecipients] stopped the call.
+	// Nothing was changed.
+	ErrNotAllowed = fault.ErrNotAllowed
 	// ErrOutcomeUnknown means that a write may or may not have happened. A
-	// write that fails with any other error was not sent, or the endpoint said
-	// that it failed.
+	// write that fails with any other error is known not to have happened.
 	ErrOutcomeUnknown = errors.New("outcome unknown")
 	// ErrWouldDropAttachments means that [Client.UpdateDraft] was not sent, to keep the draft's files.
 	ErrWouldDropAttachments = errors.New("the update could remove the draft's attachments")
 	// ErrWithheld means that a listing lacks the mail counted in [Error.Withheld].
+	// Some of it may only need an approval; see [OmissionDataProtectionPolicy].
 	ErrWithheld = errors.New("some mail was withheld")
-	// ErrTooLarge means that a reply was over [WithMaxReplyBytes], or a request over the endpoint's limit.
-	ErrTooLarge = errors.New("too large")
+	// ErrTooLarge means that a reply or a request was over a limit, which the error states.
+	ErrTooLarge = fault.ErrTooLarge
 	// ErrProtocol means that the reply made no sense, or that the endpoint did not understand the client.
-	ErrProtocol = errors.New("protocol error")
+	ErrProtocol = fault.ErrProtocol
 )
 
-// Error is every failure of a call. [errors.Is] matches it to this package's
-// sentinels and to its cause, such as [context.Canceled]. [errors.As] finds a
-// *googleapi.Error or an *oauth2.RetrieveError in it.
+// Error is every failure of a call. [errors.Is] matches it to its Kind and to
+// its cause, such as [context.Canceled]. [errors.As] finds a *googleapi.Error or
+// an *oauth2.RetrieveError in it.
+//
+// It is plain data, so a test can build one: &Error{Kind: ErrNotFound}.
 type Error struct {
+	// Kind matches one of this package's sentinels, or two when one of them is
+	// ErrOutcomeUnknown. It is nil for a failure that fits none.
+	Kind error
+	// Err is the cause, if there is one.
+	Err error
+
 	Tool       string
 	HTTPStatus int
-	// Message is the server's own words, or the client's if it refused the call.
+	// Message is the server's own words, or the client's if it rejected the call.
 	Message string
 	// Hint says what to do about it. It is part of Error().
 	Hint string
@@ -71,27 +89,25 @@ type Error struct {
 	// Withheld is set with ErrWithheld, and on any other error that ends a
 	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
-
-	kind  error // a sentinel, or nil for a failure that fits none
-	cause error
-
-	transient bool // another attempt may succeed
-	noVerdict bool // the call may have run
-	pervasive bool // every other call would fail too
+	// PageToken is set on an error that ends a loop early. Give it to the same
+	// request to go on from there: items may come again, and none is skipped.
+	// It is empty if the loop has to start from the top.
+	PageToken string
 }
 
 // Error returns one line that is safe to print.
 func (e *Error) Error() string {
 	parts := []string{"gmailmcp", e.Tool}
-	if e.kind != nil {
-		parts = append(parts, e.kind.Error())
+	if e.Kind != nil {
+		parts = append(parts, e.Kind.Error())
 	}
 	if e.HTTPStatus >= 300 {
 		parts = append(parts, fmt.Sprint("HTTP ", e.HTTPStatus))
 	}
 	parts = append(parts, e.Message)
-	if _, repeatsMessage := e.cause.(*googleapi.Error); e.cause != nil && !repeatsMessage { //nolint:errorlint // Only the direct cause repeats it.
-		parts = append(parts, e.cause.Error())
+	_, repeatsMessage := e.Err.(*googleapi.Error) //nolint:errorlint // Only the direct cause repeats it.
+	if e.Err != nil && !repeatsMessage {
+		parts = append(parts, e.Err.Error())
 	}
 	text := strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), ": ")
 	if e.Hint != "" {
@@ -100,24 +116,66 @@ func (e *Error) Error() string {
 	return printable.Line(text)
 }
 
-// Unwrap returns the error's sentinel and its cause.
+// Unwrap returns the error's Kind and its cause.
 func (e *Error) Unwrap() []error {
-	return slices.DeleteFunc([]error{e.kind, e.cause}, func(err error) bool { return err == nil })
+	return slices.DeleteFunc([]error{e.Kind, e.Err}, func(err error) bool { return err == nil })
 }
 
-func (e *Error) isOneOf(kinds ...error) bool {
-	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(e.kind, kind) })
+// newError builds the caller's error from the verdict on a call.
+func newError(tool *catalog.Tool, v *fault.Verdict, approval *Approval) error {
+	if v.Stopped != nil {
+		return withTool(tool.Name, v.Stopped)
+	}
+	kind, hint := v.Kind, v.Hint
+	if v.MayHaveRun {
+		kind = unknownOutcome(tool, v.Kind)
+		hint = "it may have happened; " + cmp.Or(tool.IfUnknown, "it is safe to repeat")
+	}
+	return &Error{
+		Kind:       kind,
+		Err:        v.Cause,
+		Tool:       tool.Name,
+		HTTPStatus: v.Status,
+		Message:    v.Message,
+		Hint:       hint,
+		RetryAfter: v.RetryAfter,
+		Approval:   approval,
+	}
 }
 
-// invalid refuses an argument before any request. The field has its wire name,
+// unknownOutcome returns the kind for a write that may have run. The kinds that
+// tell a program to try again are left out where that could send a mail twice.
+func unknownOutcome(tool *catalog.Tool, kind error) error {
+	invitesRepeat := fault.IsAny(kind, ErrRateLimited, ErrDailyQuota) && !tool.Idempotent()
+	if kind == nil || errors.Is(kind, ErrUnavailable) || invitesRepeat {
+		return ErrOutcomeUnknown
+	}
+	return fmt.Errorf("%w: %w", ErrOutcomeUnknown, kind)
+}
+
+// asError returns a copy of err, which comes from this package, to add to.
+func asError(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return new(*e)
+	}
+	return &Error{Err: err}
+}
+
+// withTool names the tool in an error from a check, which does not know it.
+func withTool(name string, err error) error {
+	e := asError(err)
+	e.Tool = cmp.Or(e.Tool, name)
+	return e
+}
+
+// invalid rejects an argument before any request. The field has its wire name,
 // which a model knows and a Go programmer recognises.
-func invalid(field, format string, args ...any) *Error {
-	return &Error{kind: ErrInvalidArgument, Message: field + " " + fmt.Sprintf(format, args...)}
+func invalid(field, format string, args ...any) error {
+	return &Error{Kind: ErrInvalidArgument, Message: field + " " + fmt.Sprintf(format, args...)}
 }
 
-// requireID trims an id, which is often pasted, and refuses an empty one.
-func requireID(field string, id *string) *Error {
-	if *id = strings.TrimSpace(*id); *id == "" {
+func required(field, value string) error {
+	if value == "" {
 		return invalid(field, "is required")
 	}
 	return nil

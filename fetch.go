@@ -4,8 +4,20 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"slices"
 	"sync"
+
+	"gmailmcp.example/gmailmcp/internal/fault"
+	"gmailmcp.example/gmailmcp/internal/quota"
+)
+
+const (
+	defaultConcurrency = 8
+	// maxFailedThreads in a row end a loop. Whatever the cause is, trying all the
+	// others too would spend the day's requests.
+	maxFailedThreads = 16
 )
 
 // A FetchThreadsRequest is a search whose threads are wanted whole.
@@ -21,13 +33,15 @@ type FetchThreadsRequest struct {
 	// Skip names threads not to fetch, such as those that an earlier run of an
 	// export wrote. It is called on the loop's goroutine, ahead of its body.
 	Skip func(id string) bool
+	// PageToken goes on from where an error ended the loop; see [Error.PageToken].
+	PageToken string
 }
 
-func (r *FetchThreadsRequest) check() *Error {
+func (r *FetchThreadsRequest) validate() error {
 	if r.Limit < 0 || r.Concurrency < 0 {
 		return invalid("Limit and Concurrency", "cannot be negative")
 	}
-	return checkThreadFormat(r.MessageFormat)
+	return validateThreadFormat(r.MessageFormat)
 }
 
 // FetchThreads yields each thread that matches, whole and in the order of the
@@ -36,98 +50,219 @@ func (r *FetchThreadsRequest) check() *Error {
 // nil request means everything.
 //
 // An error beside a thread, of which only the ID is set, concerns that thread
-// alone, and the loop may go on. An error beside nil is the last thing yielded:
-// a failed page, spent quota, bad credentials, an outage, cancellation or
-// [ErrWithheld].
+// alone, and the loop may go on. When the thread is nil, the error ends the
+// loop: a failed page, spent quota, bad credentials, cancellation, 16 threads in
+// a row that failed, or [ErrWithheld] after all the others.
 func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) iter.Seq2[*Thread, error] {
 	req = copyOf(req)
+	format := cmp.Or(req.MessageFormat, FormatFullContent)
+	search := SearchThreadsRequest{
+		Query:        req.Query,
+		IncludeTrash: req.IncludeTrash,
+		View:         previewView(format == FormatMinimal),
+		PageToken:    req.PageToken,
+	}
 	return func(yield func(*Thread, error) bool) {
-		if e := req.check(); e != nil {
-			e.Tool = "get_thread"
-			yield(nil, e)
+		if err := req.validate(); err != nil {
+			yield(nil, withTool("get_thread", err))
 			return
 		}
-		ctx, cancel := context.WithCancel(ctx)
-		var fetches sync.WaitGroup
-		defer fetches.Wait()
-		defer cancel()
-
-		var queue []chan fetched // in search order
-		var outage outage
-		yieldDownTo := func(n int) bool {
-			for len(queue) > n {
-				next := outage.watch(<-queue[0])
-				if queue = queue[1:]; !yield(next.thread, next.err) || next.thread == nil {
-					return false
+		f := fetcher[Thread]{
+			walk:              threadListing(search).newWalk(c),
+			concurrency:       cmp.Or(req.Concurrency, defaultConcurrency),
+			limit:             req.Limit,
+			limitCountsErrors: true,
+			skip:              req.Skip,
+			read: func(ctx context.Context, c *Client, preview *Thread) []fetched[Thread] {
+				thread, err := c.wholeThread(ctx, preview, format)
+				if err != nil {
+					thread = &Thread{ID: preview.ID}
 				}
-			}
-			return true
+				return []fetched[Thread]{{item: thread, err: err}}
+			},
 		}
-		for preview, err := range c.threads(ctx, req.search()).upTo(req.Limit, req.Skip) {
-			result := make(chan fetched, 1)
-			if queue = append(queue, result); err != nil {
-				result <- fetched{nil, err}
+		f.run(ctx, yield)
+	}
+}
+
+// previewView returns the smallest view that tells how to fetch each thread.
+func previewView(withSubject bool) ThreadView {
+	if withSubject {
+		return ThreadViewMinimal
+	}
+	return ThreadViewMetadataOnly
+}
+
+// holdsAll reports whether a preview is known to hold all its thread's messages.
+func holdsAll(preview *Thread) bool {
+	return preview.MessageCount > 0 && preview.MessageCount == len(preview.Messages)
+}
+
+// inPreview reports whether a preview can have all the fields of the format.
+func inPreview(f MessageFormat) bool { return f == FormatMetadataOnly || f == FormatMinimal }
+
+func (c *Client) wholeThread(ctx context.Context, preview *Thread, format MessageFormat) (*Thread, error) {
+	switch {
+	case holdsAll(preview) && inPreview(format):
+		return preview, nil
+	case holdsAll(preview) && len(preview.Messages) == 1:
+		return c.completePreview(ctx, preview, 0, format)
+	}
+	return c.GetThread(ctx, &GetThreadRequest{ThreadID: preview.ID, MessageFormat: format})
+}
+
+// completePreview reads the one message that a preview has too little of, which
+// costs about half the units of reading its thread.
+func (c *Client) completePreview(ctx context.Context, preview *Thread, index int, format MessageFormat) (*Thread, error) {
+	id := preview.Messages[index].ID
+	if id == "" || !c.toolListed("get_message") {
+		return c.GetThread(ctx, &GetThreadRequest{ThreadID: preview.ID, MessageFormat: format})
+	}
+	message, err := c.GetMessage(ctx, &GetMessageRequest{MessageID: id, MessageFormat: format})
+	if err != nil {
+		return nil, err
+	}
+	preview.Messages[index] = message
+	return preview, nil
+}
+
+// A fetched is an item to yield, or the ids of one with the error in reading it.
+type fetched[T any] struct {
+	item *T
+	err  error
+}
+
+// A fetcher is one run of a loop that searches, reads several threads at once,
+// and yields what comes of them in the order of the search.
+type fetcher[T any] struct {
+	walk        *walk[Thread]
+	concurrency int
+	// limit is the most items to yield, or zero.
+	limit             int
+	limitCountsErrors bool
+	// read runs on a goroutine of its own. skip and keep run on the loop's, and may be nil.
+	read func(ctx context.Context, c *Client, preview *Thread) []fetched[T]
+	skip func(threadID string) bool
+	keep func(*T) bool
+
+	count         int    // toward limit
+	failedThreads int    // in a row
+	resumeAt      string // the page of the first of those
+}
+
+func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
+	for previews, err := range f.walk.pages(ctx) {
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for results := range f.readAll(ctx, previews) {
+			if !f.deliver(ctx, results, yield) {
+				return
+			}
+			if f.atLimit() {
 				break
 			}
-			fetches.Go(func() { result <- c.fetchThread(ctx, preview, req.MessageFormat) })
-			if !yieldDownTo(cmp.Or(req.Concurrency, 8) - 1) {
+		}
+		if f.atLimit() {
+			break
+		}
+	}
+	if err := f.walk.withheldError(); err != nil {
+		yield(nil, err)
+	}
+}
+
+func (f *fetcher[T]) atLimit() bool { return f.limit > 0 && f.count >= f.limit }
+
+// window returns how many threads to read at once: no more than the limit may need.
+func (f *fetcher[T]) window() int {
+	if f.limit == 0 {
+		return f.concurrency
+	}
+	return min(f.concurrency, f.limit-f.count)
+}
+
+// readAll yields what read makes of each preview, in order.
+func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq[[]fetched[T]] {
+	return func(yield func([]fetched[T]) bool) {
+		ctx, cancel := context.WithCancel(quota.Bulk(ctx))
+		var reads sync.WaitGroup
+		defer reads.Wait()
+		defer cancel()
+
+		var queue []chan []fetched[T]
+		for _, preview := range previews {
+			if f.skip != nil && f.skip(preview.ID) {
+				continue
+			}
+			result := make(chan []fetched[T], 1)
+			reads.Go(func() { result <- f.read(ctx, f.walk.client, preview) })
+			for queue = append(queue, result); len(queue) > 0 && len(queue) >= f.window(); queue = queue[1:] {
+				if !yield(<-queue[0]) {
+					return
+				}
+			}
+		}
+		for _, result := range queue {
+			if !yield(<-result) {
 				return
 			}
 		}
-		yieldDownTo(0)
 	}
 }
 
-// search asks for the least that tells how to fetch each thread, or for
-// previews that need no fetch if the format is as small as they are.
-func (r *FetchThreadsRequest) search() SearchThreadsRequest {
-	view := ThreadViewMetadataOnly
-	if r.MessageFormat == FormatMinimal {
-		view = ThreadViewMinimal
+// deliver yields what came of one thread, and reports whether the loop goes on.
+func (f *fetcher[T]) deliver(ctx context.Context, results []fetched[T], yield func(*T, error) bool) bool {
+	if f.failedThreads == 0 {
+		f.resumeAt = f.walk.token
 	}
-	return SearchThreadsRequest{Query: r.Query, IncludeTrash: r.IncludeTrash, View: view}
-}
-
-type fetched struct {
-	thread *Thread
-	err    error
-}
-
-// An outage counts the threads in a row that the endpoint gave no answer for.
-// Retrying all the others too would spend the day's requests.
-type outage int
-
-const maxUnavailableThreads = 16
-
-func (n *outage) watch(f fetched) fetched {
-	if !errors.Is(f.err, ErrUnavailable) {
-		*n = 0
-	} else if *n++; *n == maxUnavailableThreads {
-		f.thread = nil
+	if err := f.fatalError(ctx, results); err != nil {
+		yield(nil, f.walk.endedBy(err, f.resumeAt))
+		return false
 	}
-	return f
-}
-
-func (c *Client) fetchThread(ctx context.Context, preview *Thread, format MessageFormat) fetched {
-	thread, err := c.complete(ctx, preview, format)
-	if e, failed := errors.AsType[*Error](err); failed && !e.pervasive && ctx.Err() == nil {
-		thread = &Thread{ID: preview.ID}
-	}
-	return fetched{thread, err}
-}
-
-func (c *Client) complete(ctx context.Context, preview *Thread, format MessageFormat) (*Thread, error) {
-	counted := preview.MessageCount > 0 && preview.MessageCount == len(preview.Messages)
-	switch {
-	case counted && (format == FormatMinimal || format == FormatMetadataOnly) && ctx.Err() == nil:
-		return preview, nil
-	case counted && preview.MessageCount == 1 && preview.Messages[0].ID != "":
-		message, err := c.GetMessage(ctx, &GetMessageRequest{preview.Messages[0].ID, format})
-		if err != nil {
-			return nil, err
+	for _, r := range results {
+		if f.atLimit() {
+			break
 		}
-		preview.Messages[0] = message
-		return preview, nil
+		if r.err == nil && f.keep != nil && !f.keep(r.item) {
+			continue
+		}
+		if r.err == nil || f.limitCountsErrors {
+			f.count++
+		}
+		if !yield(r.item, r.err) {
+			return false
+		}
 	}
-	return c.GetThread(ctx, &GetThreadRequest{preview.ID, format})
+	return true
+}
+
+// fatalError counts the threads that fail in a row, and returns the error that
+// ends the loop, if any.
+func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, r := range results {
+		if fault.Fatal(r.err) {
+			return r.err
+		}
+	}
+	wasRead := func(r fetched[T]) bool { return r.err == nil || errors.Is(r.err, ErrWithheld) }
+	if len(results) == 0 || slices.ContainsFunc(results, wasRead) {
+		f.failedThreads = 0
+		return nil
+	}
+	f.failedThreads++
+	if f.failedThreads < maxFailedThreads {
+		return nil
+	}
+	last := asError(results[0].err)
+	stopped := fmt.Sprintf("the loop stopped, since %d threads in a row could not be read", maxFailedThreads)
+	if last.Hint != "" {
+		stopped += "; " + last.Hint
+	}
+	last.Hint = stopped
+	return last
 }

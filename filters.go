@@ -15,22 +15,34 @@ type CreateFilterRequest struct {
 	Action   FilterAction   `json:"action"`
 }
 
-func (r *CreateFilterRequest) check() *Error {
-	c := r.Criteria
+func (*CreateFilterRequest) normalize() {}
+
+func (r *CreateFilterRequest) validate() error {
+	return cmp.Or(r.Criteria.validate(), r.Action.validate())
+}
+
+func (c FilterCriteria) validate() error {
 	words := slices.Concat(c.ContainWords, c.DoesNotContainWords)
+	hasText := strings.TrimSpace(c.From+c.To+c.Subject+c.Query+strings.Join(words, "")) != ""
+	hasComparison := c.SizeComparison == SizeSmaller || c.SizeComparison == SizeLarger
 	switch {
-	case strings.TrimSpace(c.From+c.To+c.Subject+c.Query+strings.Join(words, "")) == "" && !c.HasAttachment && c.Size == 0:
+	case !hasText && !c.HasAttachment && c.Size == 0:
 		return invalid("criteria", "is empty, and so would match all mail")
 	case nameAndAddress.MatchString(c.From), nameAndAddress.MatchString(c.To):
 		return invalid("criteria.from or criteria.to", "takes a name or an address, but not both")
-	case countPrefixed(r.Action.AddLabelIDs, "Label_") > 1, countPrefixed(r.Action.AddLabelIDs, "CATEGORY_") > 1:
-		return invalid("action.addLabelIds", "takes one user label and one category at most; make a filter for each")
 	case c.Query != "" && len(words) > 0:
 		return invalid("criteria.query", "cannot be given with containWords or doesNotContainWords")
-	case (c.Size > 0) != (c.SizeComparison == SizeSmaller || c.SizeComparison == SizeLarger), c.Size < 0:
+	case c.Size < 0, (c.Size > 0) != hasComparison:
 		return invalid("criteria.size", "must be positive and come with a sizeComparison, or both be left out")
 	}
-	return cmp.Or(checkQuery(c.Query), requireLabels("action", slices.Concat(r.Action.AddLabelIDs, r.Action.RemoveLabelIDs)))
+	return validateQuery(c.Query)
+}
+
+func (a FilterAction) validate() error {
+	if countPrefixed(a.AddLabelIDs, "Label_") > 1 || countPrefixed(a.AddLabelIDs, "CATEGORY_") > 1 {
+		return invalid("action.addLabelIds", "takes one user label and one category at most; make a filter for each")
+	}
+	return validateLabels("action", slices.Concat(a.AddLabelIDs, a.RemoveLabelIDs))
 }
 
 var nameAndAddress = regexp.MustCompile(`\S\s*<[^<>]*@[^<>]*>`)
@@ -44,12 +56,13 @@ func countPrefixed(ids []string, prefix string) (n int) {
 	return n
 }
 
-// CreateFilter makes a filter for mail that arrives from now on. No tool
-// changes or deletes one. It is not safe to repeat; see [ErrOutcomeUnknown].
+// CreateFilter makes a filter for mail that arrives from now on. The endpoint
+// asks for an approval, and no tool changes or deletes a filter. It is not safe
+// to repeat; see [ErrOutcomeUnknown].
 //
 // Scope: gmail.settings.basic. Cost: 5 units.
 func (c *Client) CreateFilter(ctx context.Context, req *CreateFilterRequest) (*Filter, error) {
-	return call[Filter](ctx, c, "create_filter", copyOf(req))
+	return invoke[Filter](ctx, c, "create_filter", copyOf(req))
 }
 
 // A ListFiltersRequest asks for a page of filters.
@@ -59,7 +72,9 @@ type ListFiltersRequest struct {
 	PageToken string `json:"pageToken,omitzero"`
 }
 
-func (r *ListFiltersRequest) check() *Error { return checkPageSize(&r.PageSize) }
+func (r *ListFiltersRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
+
+func (r *ListFiltersRequest) validate() error { return validatePageSize(r.PageSize) }
 
 // A ListFiltersResponse is one page of filters.
 type ListFiltersResponse struct {
@@ -68,25 +83,29 @@ type ListFiltersResponse struct {
 	NextPageToken string `json:"nextPageToken,omitzero"`
 }
 
+func (r *ListFiltersResponse) usable() bool { return !slices.Contains(r.Filters, nil) }
+
 // ListFilters returns one page of filters. [Client.Filters] walks all the pages.
 //
 // Scope: gmail.readonly, gmail.settings.basic or gmail.modify. Cost: 1 unit.
 func (c *Client) ListFilters(ctx context.Context, req *ListFiltersRequest) (*ListFiltersResponse, error) {
-	return call[ListFiltersResponse](ctx, c, "list_filters", copyOf(req))
+	return invoke[ListFiltersResponse](ctx, c, "list_filters", copyOf(req))
 }
 
 // Filters yields each filter once, fetching pages as the loop needs them. The
 // request may be nil. An error is the last thing yielded.
 func (c *Client) Filters(ctx context.Context, req *ListFiltersRequest) iter.Seq2[*Filter, error] {
 	req = copyOf(req)
-	return listing[*Filter]{
-		tool: "list_filters", first: req.PageToken, id: func(f *Filter) string { return f.ID },
-		fetch: func(token string) (page[*Filter], error) {
-			res, err := c.ListFilters(ctx, &ListFiltersRequest{cmp.Or(req.PageSize, maxPageSize), token})
+	return listing[Filter]{
+		origin: loopOrigin("list_filters", ""),
+		start:  req.PageToken,
+		id:     func(f *Filter) string { return f.ID },
+		fetch: func(ctx context.Context, c *Client, token string) (page[Filter], error) {
+			res, err := c.ListFilters(ctx, &ListFiltersRequest{PageSize: cmp.Or(req.PageSize, maxPageSize), PageToken: token})
 			if err != nil {
-				return page[*Filter]{}, err
+				return page[Filter]{}, err
 			}
-			return page[*Filter]{items: res.Filters, next: res.NextPageToken}, nil
+			return page[Filter]{items: res.Filters, next: res.NextPageToken}, nil
 		},
-	}.all
+	}.all(ctx, c)
 }

@@ -2,12 +2,19 @@ package gmailmcp
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/quota"
 )
 
 const (
@@ -18,87 +25,211 @@ const (
 	maxEmptyPages = 20
 	// maxWithheldPages is the same for pages that say why they are empty.
 	maxWithheldPages = 100
+	// maxPasses is enough for 30,000 pages whose tokens are offsets. A loop that
+	// archives each thread then finds half of what is left in each pass.
+	maxPasses = 16
 )
 
+func validatePageSize(size int) error {
+	if size < 0 {
+		return invalid("pageSize", "is negative")
+	}
+	return nil
+}
+
 type page[T any] struct {
-	items   []T
+	items   []*T
 	next    string
 	omitted *OmittedContent
 }
 
-// A listing is how to walk the pages of one request.
+// A listing is how to get the pages of one request.
 type listing[T any] struct {
-	tool  string
-	first string // the token to start at
-	fetch func(token string) (page[T], error)
-	id    func(T) string
+	origin catalog.Call
+	start  string // the first page's token; empty is the top
+	// reorders means that items can move between pages while a loop runs.
+	reorders bool
+	id       func(*T) string
+	fetch    func(ctx context.Context, c *Client, token string) (page[T], error)
+}
+
+// loopOrigin identifies a loop across runs, whichever page each starts at.
+func loopOrigin(tool, query string) catalog.Call {
+	return catalog.Call{Tool: catalog.Find(tool), Arguments: []byte(query)}
 }
 
 // all yields each item once, and then an error if any was withheld.
-func (l listing[T]) all(yield func(T, error) bool) { l.upTo(0, nil)(yield) }
-
-// upTo is all without the items to skip, and ending after limit others unless
-// that is zero.
-func (l listing[T]) upTo(limit int, skip func(id string) bool) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		count, wanted := 0, true
-		withheld := map[OmissionReason]int{}
-		err := l.walk(withheld, func(item T) bool {
-			if skip != nil && skip(l.id(item)) {
-				return true
+func (l listing[T]) all(ctx context.Context, c *Client) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
+		w := l.newWalk(c)
+		for items, err := range w.pages(ctx) {
+			if err != nil {
+				yield(nil, err)
+				return
 			}
-			count++
-			wanted = yield(item, nil)
-			return wanted && count != limit
-		})
-		if len(withheld) > 0 {
-			err = cmp.Or(err, withheldError(l.tool, withheld))
-			if e, ok := errors.AsType[*Error](err); ok {
-				e.Withheld = withheld
+			for _, item := range items {
+				if !yield(item, nil) {
+					return
+				}
 			}
 		}
-		if err != nil && wanted {
-			var none T
-			yield(none, err)
+		if err := w.withheldError(); err != nil {
+			yield(nil, err)
 		}
 	}
 }
 
-// walk visits each item once, until visit returns false or the pages end.
-func (l listing[T]) walk(withheld map[OmissionReason]int, visit func(T) bool) error {
-	tokens, ids := map[string]bool{}, map[string]bool{}
-	for token, empty := l.first, 0; ; {
-		tokens[token] = true
-		p, err := l.fetch(token)
+// A walk is one run of a loop over a listing.
+type walk[T any] struct {
+	listing[T]
+	client   *Client
+	token    string   // of the page in hand
+	seen     sync.Map // the ids not to yield again
+	withheld map[OmissionReason]int
+}
+
+func (l listing[T]) newWalk(c *Client) *walk[T] {
+	return &walk[T]{listing: l, client: c.forJob(l.origin), withheld: map[OmissionReason]int{}}
+}
+
+// pages yields the new items of each page. An error is the last thing yielded.
+//
+// Items move while a loop runs: a thread that gets a reply jumps to the top, and
+// if tokens are offsets, archiving pulls later threads onto pages already read.
+// So a walk of several pages goes on with passes from the top, until one finds
+// nothing new.
+func (w *walk[T]) pages(ctx context.Context) iter.Seq2[[]*T, error] {
+	return func(yield func([]*T, error) bool) {
+		w.client.loops.Store(&w.seen, nil)
+		defer w.client.loops.Delete(&w.seen)
+
+		for pass := 1; pass <= maxPasses; pass++ {
+			if mayHaveMissed := w.pass(ctx, pass == 1, yield); !mayHaveMissed || !w.canRestart() {
+				return
+			}
+		}
+		message := fmt.Sprintf("the listing still changed after %d passes, so it may be incomplete", maxPasses)
+		yield(nil, w.endedBy(&Error{Kind: ErrProtocol, Message: message, Hint: "bound the search with Before"}, ""))
+	}
+}
+
+// canRestart reports whether a further pass is of use. One that needed a stored
+// answer would ask for it again, in every run.
+func (w *walk[T]) canRestart() bool {
+	return w.reorders && w.start == "" && !w.client.job.usedStoredAnswer.Load()
+}
+
+// pass reads pages from the start. A pass after the first ends at a page that
+// holds only items seen before. It reports whether the loop goes on and items
+// may have moved past it.
+func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) bool) (mayHaveMissed bool) {
+	tokens := map[string]bool{}
+	withheld := map[OmissionReason]int{}
+	emptyPages, foundNew := 0, false
+	w.token = w.start
+	for {
+		tokens[w.token] = true
+		p, err := w.fetchPage(ctx)
 		if err != nil {
-			return err
+			yield(nil, w.endedBy(err, w.token))
+			return false
 		}
 		p.omitted.addTo(withheld)
-		empty++
-		for _, item := range p.items {
-			id := l.id(item)
-			if ids[id] { // Mail that arrives meanwhile shifts the pages.
-				continue
-			}
-			if id != "" {
-				ids[id], empty = true, 0
-			}
-			if !visit(item) {
-				return nil
-			}
+		for reason, count := range withheld { // Each pass meets the same withheld mail.
+			w.withheld[reason] = max(w.withheld[reason], count)
 		}
-		switch token = p.next; {
-		case token == "":
-			return nil
-		case tokens[token]:
-			return &Error{Tool: l.tool, kind: ErrProtocol, Message: "a page token came round again, so the listing is incomplete"}
-		case empty >= maxEmptyPages && p.omitted == nil, empty >= maxWithheldPages:
-			return &Error{
-				Tool: l.tool, kind: ErrProtocol, Message: fmt.Sprintf("%d pages in a row brought nothing new, so the listing is incomplete", empty),
-				Hint: fmt.Sprintf("narrow the query; the next PageToken was %q", token),
+		items, newIDs := w.unseen(p.items, first)
+		if !yield(items, nil) {
+			return false
+		}
+
+		emptyPages++
+		if newIDs > 0 {
+			emptyPages, foundNew = 0, true
+		}
+		caughtUp := !first && len(p.items) > 0 && newIDs == 0
+		if p.next == "" || caughtUp {
+			return len(tokens) > 1 && foundNew
+		}
+		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
+			yield(nil, w.endedBy(err, p.next))
+			return false
+		}
+		w.token = p.next
+	}
+}
+
+// fetchPage paces the top page as a single call, since many loops need no other,
+// and the rest as bulk.
+func (w *walk[T]) fetchPage(ctx context.Context) (page[T], error) {
+	if w.token != "" {
+		ctx = quota.Bulk(ctx)
+	}
+	return w.fetch(ctx, w.client, w.token)
+}
+
+// unseen returns the items to yield, and how many of them have an id. Items
+// without one cannot be told apart, so only the first pass yields them.
+func (w *walk[T]) unseen(all []*T, firstPass bool) (items []*T, withID int) {
+	for _, item := range all {
+		id := w.id(item)
+		if id == "" {
+			if firstPass {
+				items = append(items, item)
 			}
+			continue
+		}
+		if _, seen := w.seen.LoadOrStore(id, nil); !seen {
+			items = append(items, item)
+			withID++
 		}
 	}
+	return items, withID
+}
+
+func endlessPaging(tokenRepeats bool, emptyPages int, explained bool) error {
+	if tokenRepeats {
+		return &Error{Kind: ErrProtocol, Message: "a page token came round again, so the listing is incomplete"}
+	}
+	limit := maxEmptyPages
+	if explained {
+		limit = maxWithheldPages
+	}
+	if emptyPages < limit {
+		return nil
+	}
+	return &Error{
+		Kind:    ErrProtocol,
+		Message: fmt.Sprintf("%d pages in a row brought nothing new, so the listing is incomplete", emptyPages),
+		Hint:    "narrow the query, or go on from Error.PageToken",
+	}
+}
+
+// endedBy completes an error that ends the loop early.
+func (w *walk[T]) endedBy(err error, resumeAt string) error {
+	e := asError(err)
+	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
+	e.PageToken = resumeAt
+	if len(w.withheld) > 0 {
+		e.Withheld = w.withheld
+	}
+	return e
+}
+
+// withheldError returns nil if nothing was withheld.
+func (w *walk[T]) withheldError() error {
+	if len(w.withheld) == 0 {
+		return nil
+	}
+	var counts []string
+	for _, reason := range slices.Sorted(maps.Keys(w.withheld)) {
+		counts = append(counts, fmt.Sprintf("%d for %s", w.withheld[reason], reason))
+	}
+	hint := "it can be read in Gmail"
+	if w.withheld[OmissionDataProtectionPolicy] > 0 {
+		hint = "it may only need an approval: search once on DefaultEndpoint and answer \"always\"; otherwise " + hint
+	}
+	return w.endedBy(&Error{Kind: ErrWithheld, Message: "at least " + strings.Join(counts, ", "), Hint: hint}, "")
 }
 
 func (o *OmittedContent) addTo(withheld map[OmissionReason]int) {
@@ -114,22 +245,22 @@ func (o *OmittedContent) addTo(withheld map[OmissionReason]int) {
 	}
 }
 
-func withheldError(tool string, withheld map[OmissionReason]int) error {
-	var counts []string
-	for _, reason := range slices.Sorted(maps.Keys(withheld)) {
-		counts = append(counts, fmt.Sprintf("%d for %s", withheld[reason], reason))
+// hideFromLoops keeps a mail or draft that the client has just made out of its
+// running loops. A loop that writes a mail for each match would otherwise find
+// those in its next pass, and write again. A new thread has its first message's id.
+func (c *Client) hideFromLoops(result any) {
+	var created Draft
+	switch r := result.(type) {
+	case *Draft:
+		created = *r
+	case *Message:
+		created.ID = r.ID
+	case *jsontext.Value:
+		_ = json.Unmarshal(*r, &created, replyDecoding) // A result without ids hides nothing.
 	}
-	return &Error{
-		Tool: tool, kind: ErrWithheld, Message: "at least " + strings.Join(counts, ", "),
-		Hint: "it can be read only in Gmail",
+	for loop := range c.loops.Range {
+		seen := loop.(*sync.Map)
+		seen.Store(created.ID, nil)
+		seen.Store(created.MessageID, nil)
 	}
-}
-
-// checkPageSize keeps to the documented sizes. Paging brings the rest.
-func checkPageSize(size *int) *Error {
-	if *size < 0 {
-		return invalid("pageSize", "is negative")
-	}
-	*size = min(*size, maxPageSize)
-	return nil
 }

@@ -2,20 +2,24 @@ package gmailmcp
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"fmt"
 	"mime"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gmailmcp.example/gmailmcp/internal/address"
+	"gmailmcp.example/gmailmcp/internal/mimesource"
 )
 
 // MaxAttachmentBytes is the most that the files of one mail may hold together.
 // The endpoint's limit is 25 MB, and it may count the larger, encoded size.
 const MaxAttachmentBytes = 25_000_000
+
+// maxTextBytes is the most that the subject and bodies may hold together.
+const maxTextBytes = 25_000_000
 
 // An Attachment is a file to send.
 type Attachment struct {
@@ -35,8 +39,21 @@ type composer interface {
 	mail() outgoing
 }
 
-// compose calls a tool that writes a mail, with the default MIME types.
-func compose[T any](ctx context.Context, c *Client, name string, req composer) (*T, error) {
+// outgoing is the fields that all such requests have.
+type outgoing struct {
+	to, cc, bcc         *[]string
+	subject, text, html string
+	files               *[]Attachment
+
+	// sends means that the mail goes out, and is not only saved.
+	sends bool
+	// fillsRecipients means that an empty list stands for recipients that the
+	// caller did not name: the original's, or those that a draft has.
+	fillsRecipients bool
+}
+
+// withMIMETypes gives each attachment without a type the one that its name suggests.
+func withMIMETypes(req composer) composer {
 	files := slices.Clone(*req.mail().files)
 	for i, f := range files {
 		// Package mime adds a charset, of which the name says nothing.
@@ -44,59 +61,80 @@ func compose[T any](ctx context.Context, c *Client, name string, req composer) (
 		files[i].MIMEType = cmp.Or(f.MIMEType, guess)
 	}
 	*req.mail().files = files
-	return call[T](ctx, c, name, req)
+	return req
 }
 
-// outgoing is the fields that all such requests have.
-type outgoing struct {
-	to, cc, bcc         *[]string
-	subject, text, html string
-	files               *[]Attachment
+func (o outgoing) recipients() []string { return slices.Concat(*o.to, *o.cc, *o.bcc) }
+
+// normalize replaces the recipients with their bare addresses. It leaves what it
+// cannot read for validate to report.
+func (o outgoing) normalize() {
+	for _, list := range []*[]string{o.to, o.cc, o.bcc} {
+		var bare []string
+		for _, entry := range *list {
+			parsed, err := address.ParseList(entry)
+			if err != nil {
+				parsed = []string{entry}
+			}
+			bare = append(bare, parsed...)
+		}
+		// A list of blanks is likely an unset variable, which must not turn
+		// into other recipients.
+		if len(bare) > 0 || !o.fillsRecipients {
+			*list = bare
+		}
+	}
 }
 
-// check also replaces the recipients with their bare addresses.
-func (o outgoing) check() *Error {
+func (o outgoing) validate() error {
+	if size := len(o.subject) + len(o.text) + len(o.html); size > maxTextBytes {
+		return tooLargeToMail(fmt.Sprintf("body and subject hold %d bytes", size))
+	}
 	return cmp.Or(
-		cleanRecipients("to", o.to), cleanRecipients("cc", o.cc), cleanRecipients("bcc", o.bcc),
-		requireOneLine("subject", o.subject), checkAttachments(*o.files), checkImages(o.html, *o.files),
+		validateRecipients("to", *o.to),
+		validateRecipients("cc", *o.cc),
+		validateRecipients("bcc", *o.bcc),
+		validateOneLine("subject", o.subject),
+		validateAttachments(*o.files),
+		validateImages(o.html, *o.files),
 	)
 }
 
-func (o outgoing) requireRecipient() *Error {
-	if len(*o.to)+len(*o.cc)+len(*o.bcc) == 0 {
+func (o outgoing) requireRecipient() error {
+	if len(o.recipients()) == 0 {
 		return invalid("to", "is empty, and so are cc and bcc: a mail needs a recipient")
 	}
 	return nil
 }
 
-// refuseBlanks is for tools that pick recipients themselves when a list is
-// empty. An unset variable must not send the mail to those.
-func (o outgoing) refuseBlanks() *Error {
-	return cmp.Or(refuseBlankList("to", *o.to), refuseBlankList("cc", *o.cc), refuseBlankList("bcc", *o.bcc))
-}
-
-func refuseBlankList(field string, list []string) *Error {
-	if len(list) > 0 && isBlank(strings.Join(list, "")) {
-		return invalid(field, "has only blank entries; leave it out to keep the default")
-	}
-	return nil
-}
-
-// encodedSize is a generous guess at how large the request is as JSON.
-func (o outgoing) encodedSize() int {
+// bufferSize is enough to encode the request without growing the buffer.
+func (o outgoing) bufferSize() int {
 	size := 2 * (len(o.text) + len(o.html)) // with room for escapes
 	for _, f := range *o.files {
 		size += base64.StdEncoding.EncodedLen(len(f.Content)) + len(f.Filename) + len(f.MIMEType) + 64
 	}
-	return size
+	return size*5/4 + 4<<10 // The encoder doubles a buffer that has under a quarter to spare.
 }
 
-func checkAttachments(files []Attachment) *Error {
+func validateRecipients(field string, list []string) error {
+	for _, entry := range list {
+		parsed, err := address.ParseList(entry)
+		if err != nil {
+			return invalid(field, "has %.200q: %v", entry, err)
+		}
+		if len(parsed) == 0 {
+			return invalid(field, "has only blank entries; leave it out to keep the default")
+		}
+	}
+	return nil
+}
+
+func validateAttachments(files []Attachment) error {
 	total := 0
 	for i, f := range files {
 		field := fmt.Sprintf("attachments[%d].", i)
-		if e := cmp.Or(requireOneLine(field+"filename", f.Filename), requireOneLine(field+"mimeType", f.MIMEType)); e != nil {
-			return e
+		if err := cmp.Or(validateOneLine(field+"filename", f.Filename), validateOneLine(field+"mimeType", f.MIMEType)); err != nil {
+			return err
 		}
 		if len(f.Content) == 0 { // In an update, a name alone would replace the file with nothing.
 			return invalid(field+"content", "is empty")
@@ -104,28 +142,37 @@ func checkAttachments(files []Attachment) *Error {
 		total += len(f.Content)
 	}
 	if total > MaxAttachmentBytes {
-		e := invalid("attachments", "hold %d bytes, and the limit is 25 MB", total)
-		e.Hint = "link to a Drive file in the body instead"
-		return e
+		return tooLargeToMail(fmt.Sprintf("attachments hold %d bytes", total))
 	}
 	return nil
 }
 
-var inlineImage = regexp.MustCompile(`(?i)<img\s[^<>]*\bsrc\s*=\s*["']?cid:([^"'\s<>]*)`)
+func tooLargeToMail(what string) error {
+	return &Error{Kind: ErrInvalidArgument, Message: what + ", and the limit is 25 MB", Hint: "link to a Drive file in the body instead"}
+}
 
-// checkImages refuses a reference that the endpoint would strip, image and all.
-func checkImages(html string, files []Attachment) *Error {
-	for _, image := range inlineImage.FindAllStringSubmatch(html, -1) {
-		index, isIndex := strings.CutPrefix(image[1], "att")
-		if n, err := strconv.ParseUint(index, 10, 31); !isIndex || err != nil || int(n) >= len(files) || !files[n].Inline {
-			return invalid("htmlBody", "refers to cid:%s; write cid:attN, where attachment N, from zero, is inline", image[1])
+// validateImages rejects an image that the endpoint would silently strip.
+func validateImages(html string, files []Attachment) error {
+	for _, source := range mimesource.ImageSources(html) {
+		if !isInlineAttachment(source, files) {
+			return &Error{
+				Kind:    ErrInvalidArgument,
+				Message: fmt.Sprintf("htmlBody shows the image %.100q, which the endpoint would strip", source),
+				Hint:    "attach it as inline and write cid:attN, where N is its index among all attachments, from zero",
+			}
 		}
 	}
 	return nil
 }
 
-// requireOneLine keeps a value from starting a header of its own.
-func requireOneLine(field, value string) *Error {
+func isInlineAttachment(source string, files []Attachment) bool {
+	digits, ok := strings.CutPrefix(source, "cid:att")
+	index, err := strconv.ParseUint(digits, 10, 31)
+	return ok && err == nil && int(index) < len(files) && files[index].Inline
+}
+
+// validateOneLine keeps a value from starting a header of its own.
+func validateOneLine(field, value string) error {
 	if strings.ContainsAny(value, "\r\n\v\f\x00\u0085\u2028\u2029") {
 		return invalid(field, "holds a line break or a NUL")
 	}

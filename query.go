@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"gmailmcp.example/gmailmcp/internal/fault"
 )
 
 // Term returns a search term whose value stays text, whatever it holds:
@@ -13,7 +15,8 @@ import (
 // a quotation mark and ignores punctuation, so it becomes a space. An empty
 // operator searches everywhere, and one that starts with "-" negates.
 //
-// A search refuses a term with no word in it, as it might match everything.
+// A search rejects a term with no word or symbol in it, unless it names a label,
+// as it might match everything.
 func Term(operator, value string) string {
 	phrase := `"` + strings.Join(strings.FieldsFunc(value, endsWord), " ") + `"`
 	operator, negated := strings.CutPrefix(strings.TrimSpace(operator), "-")
@@ -41,22 +44,30 @@ func Before(t time.Time) string { return "before:" + epochSeconds(t) }
 
 func epochSeconds(t time.Time) string { return strconv.FormatInt(max(0, t.Unix()), 10) }
 
-// queryPart matches a label's id used as its name, or else a quoted phrase, so
-// that nothing inside a phrase is taken for an operator.
-var queryPart = regexp.MustCompile(`\b(?i:label):"?(Label_\d+)(?:["\s)}]|$)|"[^"]*"`)
+// queryPart matches a label term or else a quoted phrase, so that nothing inside
+// quotes is taken for an operator. The groups are a quoted and a bare label.
+var queryPart = regexp.MustCompile(`\b(?i:label):(?:"([^"]*)"|([^\s")}]+))|"[^"]*"`)
 
-var searchable = regexp.MustCompile(`[\pL\pN\p{So}]`)
+var (
+	userLabelID = regexp.MustCompile(`^Label_\d+$`)
+	// searchable matches a character that Gmail does not ignore as punctuation.
+	searchable = regexp.MustCompile(`[\pL\pN\p{So}\p{Sc}]`)
+)
 
-// checkQuery refuses what the endpoint would answer wrongly without a word.
-func checkQuery(query string) *Error {
+// validateQuery rejects queries for which the endpoint would silently return the wrong mail.
+func validateQuery(query string) error {
 	for _, part := range queryPart.FindAllStringSubmatch(query, -1) {
-		if id := part[1]; id != "" {
-			e := invalid("query", "has the label id %s, which matches nothing", id)
-			e.Hint = hintLabelIDs + "; if that is the label's name, write it in lower case"
-			return e
-		}
-		if !searchable.MatchString(part[0]) {
+		isPhrase := strings.HasPrefix(part[0], `"`)
+		label := strings.TrimSpace(part[1] + part[2])
+		switch {
+		case isPhrase && !searchable.MatchString(part[0]), !isPhrase && label == "":
 			return invalid("query", "has a term with an empty value, or only punctuation")
+		case userLabelID.MatchString(label):
+			return &Error{
+				Kind:    ErrInvalidArgument,
+				Message: "query has the label id " + label + ", which matches nothing",
+				Hint:    fault.HintLabelIDs + "; if that is the label's name, write it in lower case",
+			}
 		}
 	}
 	return nil

@@ -3,7 +3,6 @@ package gmailmcp
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"reflect"
 	"regexp"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp/internal/catalog"
 )
 
 type schema struct {
@@ -115,7 +116,8 @@ func (c *comparison) object(path string, typ reflect.Type, s *schema) {
 	var names []string
 	for _, f := range reflect.VisibleFields(typ) {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if f.Anonymous || name == "-" {
+		clientOnly := name == "-" || typ == reflect.TypeFor[CreateDraftRequest]() && name == "replyAll"
+		if clientOnly {
 			continue
 		}
 		names = append(names, name)
@@ -156,7 +158,7 @@ func methodOf(t *testing.T, tool string) reflect.Method {
 func TestTypesMirrorTheSchemas(t *testing.T) {
 	for _, captured := range capturedTools(t) {
 		t.Run(captured.Name, func(t *testing.T) {
-			method, request := methodOf(t, captured.Name).Type, reflect.TypeOf(tools[captured.Name].newRequest())
+			method, request := methodOf(t, captured.Name).Type, reflect.TypeOf(newRequest(captured.Name))
 			if method.NumIn() == 3 && method.In(2).Kind() == reflect.Pointer {
 				assert.Equal(t, method.In(2), request)
 			}
@@ -189,33 +191,37 @@ func TestSchemaComparisonFindsDifferences(t *testing.T) {
 	})
 }
 
-func TestToolTableAgreesWithTheEndpoint(t *testing.T) {
-	assert.Len(t, tools, 30)
+func TestTheCatalogAgreesWithTheEndpoint(t *testing.T) {
+	assert.Len(t, catalog.Tools, 30)
 	for _, captured := range capturedTools(t) {
-		row := tools[captured.Name]
-		assert.Equal(t, captured.Annotations.ReadOnlyHint, !row.writes(), captured.Name)
-		assert.Equal(t, []int{captured.Meta.QuotaUnits, captured.Meta.DailyRequests}, []int{row.units, row.daily}, captured.Name)
-		assert.Equal(t, row.repeatable(), row.verify == "", captured.Name)
-		assert.NotEmpty(t, row.scopes, captured.Name)
-		for _, scope := range row.scopes {
-			assert.Contains(t, captured.Meta.Scopes, scopePrefix+scope, captured.Name)
+		tool := catalog.Find(captured.Name)
+		assert.Equal(t, captured.Annotations.ReadOnlyHint, !tool.Writes(), tool.Name)
+		assert.Equal(t, captured.Meta.QuotaUnits, tool.Units, tool.Name)
+		assert.Equal(t, captured.Meta.DailyRequests, tool.Requests, tool.Name)
+		assert.Equal(t, tool.Idempotent(), tool.IfUnknown == "", tool.Name)
+		assert.NotEmpty(t, tool.Scopes, tool.Name)
+		for _, scope := range tool.Scopes {
+			assert.Contains(t, captured.Meta.Scopes, scopePrefix+scope, tool.Name)
 		}
 	}
 }
 
-func TestDocsAgreeWithTheToolTable(t *testing.T) {
+func TestTheDocsAgreeWithTheCatalog(t *testing.T) {
 	page, source := read(t, "docs/tools.md"), ""
 	for _, file := range []string{"thread", "message", "drafts", "send", "labels", "filters"} {
 		source += read(t, file+".go")
 	}
-	assert.Len(t, regexp.MustCompile("(?m)^\\| `[a-z_]+` \\|").FindAllString(page, -1), len(tools))
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		row, method := tools[name], methodOf(t, name).Name
-		effect := map[effect]string{reads: "read", writesAgain: "write, repeated", writesOnce: "write, never repeated"}[row.effect]
-		assert.Contains(t, page, fmt.Sprintf("| `%s` | `%s` | %s | %s | %d | %d |\n", name, method, effect, strings.Join(row.scopes, ", "), row.units, row.daily))
+	effects := map[catalog.Effect]string{catalog.Read: "read", catalog.IdempotentWrite: "write, repeated", catalog.Write: "write, never repeated"}
+	assert.Len(t, regexp.MustCompile("(?m)^\\| `[a-z_]+` \\|").FindAllString(page, -1), len(catalog.Tools))
+	for _, tool := range catalog.Tools {
+		method := methodOf(t, tool.Name).Name
+		row := fmt.Sprintf("| `%s` | `%s` | %s | %s | %d | %d |\n",
+			tool.Name, method, effects[tool.Effect], strings.Join(tool.Scopes, ", "), tool.Units, tool.Requests)
+		assert.Contains(t, page, row)
 
-		daily := map[int]string{1: "", 10: " and ten daily requests"}[row.daily]
-		pattern := fmt.Sprintf(`// Scope: gmail.%s\. Cost: %d units?%s\.\nfunc \(c \*Client\) %s\(`, strings.Join(row.scopes, "(,| or) gmail."), row.units, daily, method)
-		assert.True(t, regexp.MustCompile(pattern).MatchString(source), pattern)
+		daily := map[int]string{1: "", 10: " and ten daily requests"}[tool.Requests]
+		comment := fmt.Sprintf(`// Scope: gmail.%s\. Cost: %d units?%s\.\nfunc \(c \*Client\) %s\(`,
+			strings.Join(tool.Scopes, "(,| or) gmail."), tool.Units, daily, method)
+		assert.True(t, regexp.MustCompile(comment).MatchString(source), comment)
 	}
 }

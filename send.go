@@ -3,6 +3,7 @@ package gmailmcp
 import (
 	"cmp"
 	"context"
+	"strings"
 )
 
 // A SendMessageRequest is a new mail, or a DraftID alone.
@@ -16,7 +17,8 @@ type SendMessageRequest struct {
 	Subject string `json:"subject,omitzero"`
 	// Body is plain text, not Markdown.
 	Body string `json:"body,omitzero"`
-	// HTMLBody loses every image but inline attachments; see [Attachment].
+	// HTMLBody may show only inline attachments as images; see [Attachment].
+	// The endpoint would strip any other, so the client rejects it.
 	HTMLBody    string       `json:"htmlBody,omitzero"`
 	Attachments []Attachment `json:"attachments,omitempty"`
 	// IncludeSignature adds the user's Gmail signature.
@@ -32,12 +34,20 @@ type SendMessageRequest struct {
 }
 
 func (r *SendMessageRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, r.Subject, r.Body, r.HTMLBody, &r.Attachments}
+	return outgoing{
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true,
+		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
+	}
 }
 
-func (r *SendMessageRequest) check() *Error {
+func (r *SendMessageRequest) normalize() {
+	r.DraftID = strings.TrimSpace(r.DraftID)
+	r.mail().normalize()
+}
+
+func (r *SendMessageRequest) validate() error {
 	if r.DraftID == "" {
-		return cmp.Or(r.mail().check(), r.mail().requireRecipient())
+		return cmp.Or(r.mail().validate(), r.mail().requireRecipient())
 	}
 	for _, field := range []struct {
 		name  string
@@ -52,21 +62,31 @@ func (r *SendMessageRequest) check() *Error {
 			return invalid(field.name, "would be ignored beside draftId; update the draft first")
 		}
 	}
-	return requireID("draftId", &r.DraftID)
+	return nil
+}
+
+func (r *SendMessageRequest) guard(c *Client) *guard {
+	if r.DraftID == "" || len(c.recipientRules) == 0 {
+		return nil
+	}
+	return &guard{draftID: r.DraftID, check: func(ctx context.Context, reader *Client) error {
+		return reader.permitDraftRecipients(ctx, r.DraftID)
+	}}
 }
 
 // SendMessage sends a mail at once and returns its ids, with little else
-// filled in. It is not safe to repeat; see [ErrOutcomeUnknown].
+// filled in. It is not safe to repeat; see [ErrOutcomeUnknown]. Package outbox
+// sends a mail exactly once.
 //
 // Scope: gmail.send, gmail.compose or gmail.modify. Cost: 100 units.
 func (c *Client) SendMessage(ctx context.Context, req *SendMessageRequest) (*Message, error) {
-	return compose[Message](ctx, c, "send_message", copyOf(req))
+	return compose[Message](ctx, c, "send_message", withMIMETypes(copyOf(req)))
 }
 
 // A ReplyRequest answers a message. It needs Body or HTMLBody. Recipients and
 // bodies are as in [SendMessageRequest].
 type ReplyRequest struct {
-	// MessageID is the message to answer: for a thread, its last.
+	// MessageID is the message to answer: for a thread, [Thread.Latest].
 	MessageID string `json:"messageId"`
 	// ReplyAll answers everyone, not only the sender.
 	ReplyAll bool `json:"replyAll,omitzero"`
@@ -81,14 +101,32 @@ type ReplyRequest struct {
 }
 
 func (r *ReplyRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.Body, r.HTMLBody, &r.Attachments}
+	return outgoing{
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true, fillsRecipients: true,
+		text: r.Body, html: r.HTMLBody, files: &r.Attachments,
+	}
 }
 
-func (r *ReplyRequest) check() *Error {
+func (r *ReplyRequest) normalize() {
+	r.MessageID = strings.TrimSpace(r.MessageID)
+	r.mail().normalize()
+}
+
+func (r *ReplyRequest) validate() error {
 	if r.Body == "" && r.HTMLBody == "" {
 		return invalid("body or htmlBody", "is required")
 	}
-	return cmp.Or(requireID("messageId", &r.MessageID), r.mail().refuseBlanks(), r.mail().check())
+	return cmp.Or(required("messageId", r.MessageID), r.mail().validate())
+}
+
+// Under WithRecipients the endpoint must not choose a recipient, since the
+// client could not check it.
+func (r *ReplyRequest) unaddressed(c *Client) (messageID string, replyAll *bool) {
+	endpointChooses := r.ReplyAll || len(r.To) == 0
+	if endpointChooses && len(c.recipientRules) > 0 {
+		return r.MessageID, &r.ReplyAll
+	}
+	return "", nil
 }
 
 // Reply sends an answer at once and returns its ids. It is not safe to repeat;
@@ -96,7 +134,7 @@ func (r *ReplyRequest) check() *Error {
 //
 // Scope: gmail.send, gmail.compose or gmail.modify. Cost: 160 units.
 func (c *Client) Reply(ctx context.Context, req *ReplyRequest) (*Message, error) {
-	return compose[Message](ctx, c, "reply", copyOf(req))
+	return compose[Message](ctx, c, "reply", withMIMETypes(copyOf(req)))
 }
 
 // A ForwardRequest passes a message on. Recipients are as in [SendMessageRequest].
@@ -114,11 +152,19 @@ type ForwardRequest struct {
 }
 
 func (r *ForwardRequest) mail() outgoing {
-	return outgoing{&r.To, &r.Cc, &r.Bcc, "", r.ForwardText, r.HTMLBody, &r.Attachments}
+	return outgoing{
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true,
+		text: r.ForwardText, html: r.HTMLBody, files: &r.Attachments,
+	}
 }
 
-func (r *ForwardRequest) check() *Error {
-	return cmp.Or(requireID("messageId", &r.MessageID), r.mail().check(), r.mail().requireRecipient())
+func (r *ForwardRequest) normalize() {
+	r.MessageID = strings.TrimSpace(r.MessageID)
+	r.mail().normalize()
+}
+
+func (r *ForwardRequest) validate() error {
+	return cmp.Or(required("messageId", r.MessageID), r.mail().validate(), r.mail().requireRecipient())
 }
 
 // Forward sends a message on at once, with its attachments, and returns the new
@@ -126,5 +172,5 @@ func (r *ForwardRequest) check() *Error {
 //
 // Scope: gmail.modify. Cost: 160 units.
 func (c *Client) Forward(ctx context.Context, req *ForwardRequest) (*Message, error) {
-	return compose[Message](ctx, c, "forward", copyOf(req))
+	return compose[Message](ctx, c, "forward", withMIMETypes(copyOf(req)))
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
+	"strings"
 )
 
 // A GetThreadRequest names a thread to read.
@@ -12,11 +14,17 @@ type GetThreadRequest struct {
 	MessageFormat MessageFormat `json:"messageFormat,omitzero"`
 }
 
-func (r *GetThreadRequest) check() *Error {
-	return cmp.Or(requireID("threadId", &r.ThreadID), checkThreadFormat(r.MessageFormat))
+func (r *GetThreadRequest) normalize() { r.ThreadID = strings.TrimSpace(r.ThreadID) }
+
+func (r *GetThreadRequest) validate() error {
+	return cmp.Or(required("threadId", r.ThreadID), validateThreadFormat(r.MessageFormat))
 }
 
-func checkThreadFormat(f MessageFormat) *Error {
+func (t *Thread) usable() bool {
+	return (t.ID != "" || len(t.Messages) > 0) && !slices.Contains(t.Messages, nil)
+}
+
+func validateThreadFormat(f MessageFormat) error {
 	if f == FormatRaw {
 		return invalid("messageFormat", "cannot be RAW for a thread; get each message instead")
 	}
@@ -29,7 +37,7 @@ func checkThreadFormat(f MessageFormat) *Error {
 func (c *Client) GetThread(ctx context.Context, req *GetThreadRequest) (*Thread, error) {
 	req = copyOf(req)
 	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
-	return call[Thread](ctx, c, "get_thread", req)
+	return invoke[Thread](ctx, c, "get_thread", req)
 }
 
 // A SearchThreadsRequest is a search of the mailbox.
@@ -44,8 +52,10 @@ type SearchThreadsRequest struct {
 	PageToken string `json:"pageToken,omitzero"`
 }
 
-func (r *SearchThreadsRequest) check() *Error {
-	return cmp.Or(checkQuery(r.Query), checkPageSize(&r.PageSize))
+func (r *SearchThreadsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
+
+func (r *SearchThreadsRequest) validate() error {
+	return cmp.Or(validateQuery(r.Query), validatePageSize(r.PageSize))
 }
 
 // A SearchThreadsResponse is one page of previews.
@@ -59,6 +69,11 @@ type SearchThreadsResponse struct {
 	OmittedContent *OmittedContent `json:"omittedContent,omitzero"`
 }
 
+func (r *SearchThreadsResponse) usable() bool {
+	hasNull := func(t *Thread) bool { return t == nil || slices.Contains(t.Messages, nil) }
+	return !slices.ContainsFunc(r.Threads, hasNull)
+}
+
 // SearchThreads returns one page of previews, each with at most five messages
 // and no bodies. [Client.Threads] walks all the pages.
 //
@@ -66,28 +81,35 @@ type SearchThreadsResponse struct {
 func (c *Client) SearchThreads(ctx context.Context, req *SearchThreadsRequest) (*SearchThreadsResponse, error) {
 	req = copyOf(req)
 	req.View = cmp.Or(req.View, ThreadViewMinimal)
-	return call[SearchThreadsResponse](ctx, c, "search_threads", req)
+	return invoke[SearchThreadsResponse](ctx, c, "search_threads", req)
 }
 
 // Threads yields a preview of each thread that matches, once, fetching pages as
 // the loop needs them. A nil request means everything. An error is the last
 // thing yielded, and is [ErrWithheld] if all went well but mail was kept back.
-// [Client.FetchThreads] yields whole threads.
+// [Client.FetchThreads] yields whole threads, and [Client.Messages] messages.
+//
+// After several pages it looks at the first again, for ten more daily requests,
+// to find the threads that moved while the loop ran.
 func (c *Client) Threads(ctx context.Context, req *SearchThreadsRequest) iter.Seq2[*Thread, error] {
-	return c.threads(ctx, *copyOf(req)).all
+	return threadListing(*copyOf(req)).all(ctx, c)
 }
 
-func (c *Client) threads(ctx context.Context, req SearchThreadsRequest) listing[*Thread] {
-	return listing[*Thread]{
-		tool: "search_threads", first: req.PageToken, id: func(t *Thread) string { return t.ID },
-		fetch: func(token string) (page[*Thread], error) {
+func threadListing(req SearchThreadsRequest) listing[Thread] {
+	req.PageSize = cmp.Or(req.PageSize, maxPageSize)
+	return listing[Thread]{
+		origin:   loopOrigin("search_threads", req.Query),
+		start:    req.PageToken,
+		reorders: true,
+		id:       func(t *Thread) string { return t.ID },
+		fetch: func(ctx context.Context, c *Client, token string) (page[Thread], error) {
 			req := req
-			req.PageSize, req.PageToken = cmp.Or(req.PageSize, maxPageSize), token
+			req.PageToken = token
 			res, err := c.SearchThreads(ctx, &req)
 			if err != nil {
-				return page[*Thread]{}, err
+				return page[Thread]{}, err
 			}
-			return page[*Thread]{res.Threads, res.NextPageToken, res.OmittedContent}, nil
+			return page[Thread]{items: res.Threads, next: res.NextPageToken, omitted: res.OmittedContent}, nil
 		},
 	}
 }
@@ -96,30 +118,38 @@ type oneThread struct {
 	ThreadID string `json:"threadId"`
 }
 
-func (r *oneThread) check() *Error { return requireID("threadId", &r.ThreadID) }
+func (r *oneThread) normalize() { r.ThreadID = strings.TrimSpace(r.ThreadID) }
+
+func (r *oneThread) validate() error { return required("threadId", r.ThreadID) }
 
 type threadLabels struct {
-	oneThread
+	ThreadID string   `json:"threadId"`
 	LabelIDs []string `json:"labelIds"`
 }
 
-func (r *threadLabels) check() *Error {
-	return cmp.Or(r.oneThread.check(), requirePlainLabels(r.LabelIDs))
+func (r *threadLabels) normalize() { r.ThreadID = strings.TrimSpace(r.ThreadID) }
+
+func (r *threadLabels) validate() error {
+	return cmp.Or(required("threadId", r.ThreadID), validatePlainLabels(r.LabelIDs))
 }
 
 type sensitiveThread struct {
-	oneThread
+	ThreadID    string         `json:"threadId"`
 	LabelOption SensitiveLabel `json:"labelOption"`
 }
 
-func (r *sensitiveThread) check() *Error { return cmp.Or(r.oneThread.check(), r.LabelOption.check()) }
+func (r *sensitiveThread) normalize() { r.ThreadID = strings.TrimSpace(r.ThreadID) }
+
+func (r *sensitiveThread) validate() error {
+	return cmp.Or(required("threadId", r.ThreadID), r.LabelOption.validate())
+}
 
 // LabelThread adds labels, by id, to a thread's messages. They also land on
 // messages that join the thread later.
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) LabelThread(ctx context.Context, threadID string, labelIDs ...string) error {
-	return change(ctx, c, "label_thread", &threadLabels{oneThread{threadID}, labelIDs})
+	return change(ctx, c, "label_thread", &threadLabels{ThreadID: threadID, LabelIDs: labelIDs})
 }
 
 // UnlabelThread removes labels, by id, from all of a thread's messages,
@@ -127,35 +157,36 @@ func (c *Client) LabelThread(ctx context.Context, threadID string, labelIDs ...s
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) UnlabelThread(ctx context.Context, threadID string, labelIDs ...string) error {
-	return change(ctx, c, "unlabel_thread", &threadLabels{oneThread{threadID}, labelIDs})
+	return change(ctx, c, "unlabel_thread", &threadLabels{ThreadID: threadID, LabelIDs: labelIDs})
 }
 
-// TrashThread moves a thread's present messages to the trash.
+// TrashThread moves a thread's present messages to the trash. The endpoint asks
+// for an approval every time, so no unattended job can trash.
 //
 // Scope: gmail.modify. Cost: 20 units.
 func (c *Client) TrashThread(ctx context.Context, threadID string) error {
-	return change(ctx, c, "trash_thread", &oneThread{threadID})
+	return change(ctx, c, "trash_thread", &oneThread{ThreadID: threadID})
 }
 
 // UntrashThread takes a thread out of the trash. It does not restore [LabelInbox].
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) UntrashThread(ctx context.Context, threadID string) error {
-	return change(ctx, c, "untrash_thread", &oneThread{threadID})
+	return change(ctx, c, "untrash_thread", &oneThread{ThreadID: threadID})
 }
 
 // MarkThreadSpam marks a thread's present messages as spam.
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) MarkThreadSpam(ctx context.Context, threadID string) error {
-	return change(ctx, c, "mark_thread_spam", &oneThread{threadID})
+	return change(ctx, c, "mark_thread_spam", &oneThread{ThreadID: threadID})
 }
 
 // UnmarkThreadSpam takes a thread out of spam. It does not restore [LabelInbox].
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) UnmarkThreadSpam(ctx context.Context, threadID string) error {
-	return change(ctx, c, "unmark_thread_spam", &oneThread{threadID})
+	return change(ctx, c, "unmark_thread_spam", &oneThread{ThreadID: threadID})
 }
 
 // ApplySensitiveThreadLabel moves a thread to trash or spam. Google prefers
@@ -163,5 +194,5 @@ func (c *Client) UnmarkThreadSpam(ctx context.Context, threadID string) error {
 //
 // Scope: gmail.modify. Cost: 10 units.
 func (c *Client) ApplySensitiveThreadLabel(ctx context.Context, threadID string, label SensitiveLabel) error {
-	return change(ctx, c, "apply_sensitive_thread_label", &sensitiveThread{oneThread{threadID}, label})
+	return change(ctx, c, "apply_sensitive_thread_label", &sensitiveThread{ThreadID: threadID, LabelOption: label})
 }

@@ -1,6 +1,14 @@
 package gmailmcp
 
-import "time"
+import (
+	"errors"
+	"fmt"
+	"net/mail"
+	"slices"
+	"time"
+
+	"gmailmcp.example/gmailmcp/internal/mimesource"
+)
 
 // A Thread is a conversation. One that comes from a search is a preview, with
 // at most five messages and no bodies; see [Thread.Whole].
@@ -25,6 +33,21 @@ func (t *Thread) Whole() bool {
 		return len(t.Messages) != 0 && len(t.Messages) != previewMessages
 	}
 	return len(t.Messages) >= t.MessageCount
+}
+
+// Latest returns the message to answer: the newest outside the trash. It returns
+// nil if there is none, and for a preview that was cut short, since that lacks
+// the newest messages.
+func (t *Thread) Latest() *Message {
+	if len(t.Messages) == previewMessages && t.MessageCount > previewMessages {
+		return nil
+	}
+	for _, m := range slices.Backward(t.Messages) {
+		if !m.hasLabel(LabelTrash) {
+			return m
+		}
+	}
+	return nil
 }
 
 // A Message is one mail. The [MessageFormat] decides which fields are filled,
@@ -52,7 +75,7 @@ type Message struct {
 	Snippet       string `json:"snippet,omitzero"`
 	PlaintextBody string `json:"plaintextBody,omitzero"`
 	HTMLBody      string `json:"htmlBody,omitzero"`
-	// Raw is the MIME source under [FormatRaw], as text or as base64.
+	// Raw is the MIME source under [FormatRaw], encoded. MIME decodes it.
 	Raw string `json:"raw,omitzero"`
 
 	AttachmentIDs []string             `json:"attachmentIds,omitzero"`
@@ -66,6 +89,22 @@ type Message struct {
 	// SizeEstimate is in bytes.
 	SizeEstimate int    `json:"sizeEstimate,omitzero"`
 	ViewURL      string `json:"viewUrl,omitzero"`
+}
+
+// MIME returns the headers and body of a message that was read in [FormatRaw].
+func (m *Message) MIME() (*mail.Message, error) { return parseSource(m.Raw) }
+
+func (m *Message) hasLabel(id string) bool { return slices.Contains(m.LabelIDs, id) }
+
+func parseSource(raw string) (*mail.Message, error) {
+	if raw == "" {
+		return nil, errors.New("gmailmcp: there is no MIME source: read the mail in FormatRaw")
+	}
+	source, err := mimesource.Parse(raw)
+	if err != nil {
+		return nil, fmt.Errorf("gmailmcp: %w", err)
+	}
+	return source, nil
 }
 
 // An AddressDisplayName is the name that a header gave to an address.
@@ -105,12 +144,15 @@ type Draft struct {
 	Snippet       string `json:"snippet,omitzero"`
 	PlaintextBody string `json:"plaintextBody,omitzero"`
 	HTMLBody      string `json:"htmlBody,omitzero"`
-	// Raw is the MIME source under [FormatRaw], as text or as base64.
+	// Raw is the MIME source under [FormatRaw], encoded. MIME decodes it.
 	Raw string `json:"raw,omitzero"`
 
 	LabelIDs []string `json:"labelIds,omitzero"`
 	ViewURL  string   `json:"viewUrl,omitzero"`
 }
+
+// MIME returns the headers and body of a draft that was read in [FormatRaw].
+func (d *Draft) MIME() (*mail.Message, error) { return parseSource(d.Raw) }
 
 // A Label is one of Gmail's own labels or one that the user made. Queries take
 // its Name, and everything else takes its LabelID.

@@ -1,0 +1,257 @@
+package gmailmcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"gmailmcp.example/gmailmcp/internal/address"
+	"gmailmcp.example/gmailmcp/internal/catalog"
+)
+
+// A replier is a composer that the client may have to address.
+type replier interface {
+	// unaddressed returns the message to take the recipients from, or "", and
+	// the request's ReplyAll.
+	unaddressed(c *Client) (messageID string, replyAll *bool)
+}
+
+// A guarded composer may have to read a draft first. Its guard is nil if not.
+type guarded interface{ guard(c *Client) *guard }
+
+// compose is invoke for a tool that writes a mail. It settles who the mail goes
+// to before anything is written.
+func compose[T any](ctx context.Context, c *Client, name string, req composer) (*T, error) {
+	prepared, err := c.prepare(catalog.Find(name), req)
+	if err != nil {
+		return nil, err
+	}
+	if r, ok := req.(replier); ok {
+		if messageID, replyAll := r.unaddressed(c); messageID != "" {
+			c = c.forJob(prepared)
+			if err := c.readerFor(prepared, nil).addressReply(ctx, req.mail(), messageID, *replyAll); err != nil {
+				return nil, withTool(name, err)
+			}
+			*replyAll = false
+			if prepared, err = c.prepare(prepared.Tool, req); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if req.mail().sends {
+		if err := c.permitRecipients(req.mail().recipients()); err != nil {
+			return nil, withTool(name, err)
+		}
+	}
+	var g *guard
+	if r, ok := req.(guarded); ok {
+		g = r.guard(c)
+	}
+	result, err := perform(ctx, c, prepared, g, callTool[T])
+	if err == nil && name != "update_draft" {
+		c.hideFromLoops(result)
+	}
+	return result, err
+}
+
+// permitRecipients applies WithRecipients to bare addresses.
+func (c *Client) permitRecipients(recipients []string) error {
+	for _, allow := range c.recipientRules {
+		for _, recipient := range recipients {
+			if !allow(strings.Map(lowerASCII, recipient)) {
+				return &Error{Kind: ErrNotAllowed, Message: fmt.Sprintf("WithRecipients does not allow mail to %q", recipient)}
+			}
+		}
+	}
+	return nil
+}
+
+// lowerASCII leaves other letters alone, since some of them would turn into an
+// ASCII letter and pass for another domain.
+func lowerASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToLower(r)
+}
+
+func (c *Client) permitDraftRecipients(ctx context.Context, draftID string) error {
+	draft, err := c.GetDraft(ctx, &GetDraftRequest{DraftID: draftID, MessageFormat: FormatMetadataOnly})
+	if err != nil {
+		return err
+	}
+	var recipients []string
+	for _, entry := range slices.Concat(draft.ToRecipients, draft.CcRecipients, draft.BccRecipients) {
+		parsed, err := address.ParseList(entry)
+		if err != nil {
+			return &Error{Kind: ErrNotAllowed, Message: fmt.Sprintf("WithRecipients cannot check the draft's recipient %.200q", entry)}
+		}
+		recipients = append(recipients, parsed...)
+	}
+	if len(recipients) == 0 {
+		return &Error{Kind: ErrNotAllowed, Message: "the draft shows no recipient for WithRecipients to check"}
+	}
+	return c.permitRecipients(recipients)
+}
+
+// addressReply fills in To, and with all Cc, where the caller left them empty.
+func (c *Client) addressReply(ctx context.Context, reply outgoing, messageID string, all bool) error {
+	original, err := c.readOriginal(ctx, messageID)
+	if err != nil {
+		return err
+	}
+	taken := addressSet{}
+	taken.add(c.addresses)
+	if all {
+		learned, err := c.learnAddresses(ctx)
+		if err != nil {
+			return err
+		}
+		taken.add(slices.Concat(learned, reply.recipients()))
+	}
+
+	to := original.replyTo
+	if original.sentByUser {
+		to = original.to
+		taken.add(original.from)
+	} else if all {
+		to = slices.Concat(to, original.to)
+	}
+	if len(*reply.to) == 0 {
+		*reply.to = taken.add(to)
+	}
+	if all && len(*reply.cc) == 0 {
+		*reply.cc = taken.add(original.cc)
+	}
+	if all && len(*reply.to) == 0 { // With an empty To, the endpoint would choose one.
+		*reply.to, *reply.cc = *reply.cc, nil
+	}
+	if len(*reply.to) == 0 {
+		return invalid("to", "is needed: the original names nobody to reply to but the user")
+	}
+	return nil
+}
+
+// An addressSet holds addresses without regard to case.
+type addressSet map[string]bool
+
+// add returns those of the addresses that were new. It passes over entries
+// such as "undisclosed-recipients:;", which name nobody.
+func (s addressSet) add(addresses []string) (added []string) {
+	for _, a := range addresses {
+		if key := strings.ToLower(a); !s[key] && strings.Contains(a, "@") {
+			s[key] = true
+			added = append(added, a)
+		}
+	}
+	return added
+}
+
+// An original is the people in a message that is being answered.
+type original struct {
+	from, to, cc []string
+	replyTo      []string // from, if the message has no Reply-To
+	sentByUser   bool
+}
+
+// readOriginal mostly takes one request: only the MIME source shows Reply-To,
+// and it has the other addresses too.
+func (c *Client) readOriginal(ctx context.Context, messageID string) (original, error) {
+	var o original
+	raw, err := c.GetMessage(ctx, &GetMessageRequest{MessageID: messageID, MessageFormat: FormatRaw})
+	hasAttachments := errors.Is(err, ErrInvalidArgument)
+	if err != nil && !hasAttachments {
+		return original{}, err
+	}
+	if !hasAttachments {
+		var complete bool
+		if o, complete, err = originalFromSource(raw); complete || err != nil {
+			return o, err
+		}
+	}
+	m, err := c.GetMessage(ctx, &GetMessageRequest{MessageID: messageID, MessageFormat: FormatMetadataOnly})
+	if err != nil {
+		return original{}, err
+	}
+	o.from, o.to, o.cc = []string{m.Sender}, m.ToRecipients, m.CcRecipients
+	o.sentByUser = m.hasLabel(LabelSent)
+	if len(o.replyTo) == 0 {
+		o.replyTo = o.from
+	}
+	return o, nil
+}
+
+// originalFromSource reports whether the source told everything. If not, only
+// replyTo is set, if the message has one.
+func originalFromSource(m *Message) (o original, complete bool, err error) {
+	source, err := m.MIME()
+	if err != nil {
+		return original{}, false, &Error{Kind: ErrProtocol, Err: err, Hint: "give the recipients"}
+	}
+	header := func(name string) ([]string, error) {
+		return address.ParseList(strings.Join(source.Header[name], ", "))
+	}
+	replyTo, err := header("Reply-To")
+	if err != nil {
+		return original{}, false, invalid("to", "is needed: the original's Reply-To cannot be read: %v", err)
+	}
+	from, fromErr := header("From")
+	to, toErr := header("To")
+	cc, ccErr := header("Cc")
+	// Without labels, nothing says whether the message is the user's own.
+	if errors.Join(fromErr, toErr, ccErr) != nil || len(m.LabelIDs) == 0 {
+		return original{replyTo: replyTo}, false, nil //nolint:nilerr // The endpoint's own reading of the headers takes over.
+	}
+	if len(replyTo) == 0 {
+		replyTo = from
+	}
+	return original{from: from, to: to, cc: cc, replyTo: replyTo, sentByUser: m.hasLabel(LabelSent)}, true, nil
+}
+
+// learnAddresses returns the senders of the user's recent sent mail, unless
+// WithAddresses was given. It reads them once.
+func (c *Client) learnAddresses(ctx context.Context) ([]string, error) {
+	if len(c.addresses) > 0 {
+		return nil, nil
+	}
+	turn := c.learning.Open("")
+	defer turn.Close()
+	if _, err := turn.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer turn.Unlock()
+	if c.learned != nil {
+		return c.learned, nil
+	}
+
+	sent, err := c.SearchThreads(ctx, &SearchThreadsRequest{Query: "in:sent", View: ThreadViewMetadataOnly, PageSize: maxPageSize})
+	if err != nil {
+		return nil, err
+	}
+	own := sentFrom(sent.Threads...)
+	if len(own) == 0 && len(sent.Threads) > 0 { // The user wrote only after the end of each preview.
+		thread, err := c.GetThread(ctx, &GetThreadRequest{ThreadID: sent.Threads[0].ID, MessageFormat: FormatMetadataOnly})
+		if err != nil {
+			return nil, err
+		}
+		own = sentFrom(thread)
+	}
+	c.learned = own
+	return own, nil
+}
+
+// sentFrom returns the senders of the user's own messages. It is never nil.
+func sentFrom(threads ...*Thread) []string {
+	senders := []string{}
+	for _, thread := range threads {
+		for _, m := range thread.Messages {
+			if m.hasLabel(LabelSent) && !slices.Contains(senders, m.Sender) {
+				senders = append(senders, m.Sender)
+			}
+		}
+	}
+	return senders
+}

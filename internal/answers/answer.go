@@ -1,0 +1,71 @@
+// Package answers keeps the answers that a person gave to stored approvals, and
+// decides which of them a call may use.
+//
+// An answer is pending, spent or denied. The rules are:
+//
+//   - An answer fits only the call that it was given for, and is used once.
+//   - A denial beats any allow.
+//   - Among allows, one given directly beats one carried inside another
+//     approval, and then the newest wins.
+//   - A new approval carries the denials, the spent writes and the pending
+//     answers of its own method or loop, and no other.
+package answers
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"gmailmcp.example/gmailmcp/internal/mcp"
+)
+
+// An Answer is a person's choice for one call. Its JSON form is part of a
+// stored approval, so released versions of it must keep opening.
+type Answer struct {
+	ID   string `json:"id"` // of the approval
+	Tool string `json:"tool"`
+	Call string `json:"call"` // see Fingerprint
+	// Job is the fingerprint of the method or loop that the call is part of, or
+	// empty if the call stands alone.
+	Job    string    `json:"job,omitzero"`
+	Input  mcp.Input `json:"input,omitzero"`
+	Denied bool      `json:"denied,omitzero"`
+	Spent  bool      `json:"used,omitzero"`
+
+	// Invalid says why the choice is no answer. It fails the call.
+	Invalid error `json:"-"`
+}
+
+func (a Answer) belongsTo(job string) bool { return cmp.Or(a.Job, a.Call) == job }
+
+// Fingerprint identifies a call by what its arguments mean, since storage may
+// reorder or escape them. Stored approvals hold it, so it must never change.
+func Fingerprint(tool string, arguments []byte) string {
+	canonical := jsontext.Value(bytes.Clone(arguments))
+	_ = canonical.Canonicalize(jsontext.CanonicalizeRawInts(false)) // If it fails, the bytes stand for themselves.
+	hash := sha256.New()
+	hash.Write([]byte(tool + "\n"))
+	hash.Write(canonical)
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Spent is a set of the answers that have been used. It grows only as fast as a
+// person answers. The zero value is empty, and it is safe for concurrent use.
+type Spent struct{ ids sync.Map }
+
+// add reports whether the answer was not in the set before.
+func (s *Spent) add(a Answer) bool {
+	_, had := s.ids.LoadOrStore(a.ID, struct{}{})
+	return !had
+}
+
+func (s *Spent) has(a Answer) bool {
+	_, ok := s.ids.Load(a.ID)
+	return ok
+}
+
+func (s *Spent) remove(a Answer) { s.ids.Delete(a.ID) }

@@ -1,0 +1,122 @@
+package fault
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"gmailmcp.example/gmailmcp/internal/mcp"
+	"gmailmcp.example/gmailmcp/internal/quota"
+)
+
+// opening matches a message that begins with the pattern, after any of the
+// endpoint's preambles. Later words may quote the caller or a backend, and so
+// prove nothing.
+func opening(pattern string) *regexp.Regexp {
+	const preamble = `(APPLICATION_ERROR;[^;]*;|action (could not be completed|canceled)\. )?`
+	return regexp.MustCompile(`(?i)^\s*` + preamble + `(` + pattern + `)`)
+}
+
+// refusals are the sentences that prove that a call had no effect.
+var refusals = []struct {
+	words   *regexp.Regexp
+	verdict Verdict
+}{
+	{opening(`the user declined`), Verdict{Kind: ErrDenied}},
+	{opening(`your administrator has blocked`), Verdict{Kind: ErrPolicyBlocked}},
+	{opening(`this action requires user confirmation`), Verdict{Kind: ErrProtocol}},
+	{opening(`[\w ]+ has not been used in project`), Verdict{Kind: ErrServiceDisabled}},
+	{opening(`request (had invalid|is missing required) authentication credential`), Verdict{Kind: ErrUnauthenticated}},
+	{opening(`(request had )?insufficient authentication scopes`), Verdict{Kind: ErrMissingScope}},
+	{opening(`the caller does not have permission`), Verdict{Kind: ErrPermissionDenied}},
+	{opening(`precondition check failed|mail service not enabled`), Verdict{Kind: ErrPermissionDenied, Hint: hintNoMailbox}},
+	{opening(`requested entity was not found`), Verdict{Kind: ErrNotFound}},
+
+	{opening(`quota exceeded.*(daily free requests|requests per day)`), Verdict{Kind: ErrDailyQuota}},
+	{opening(`quota exceeded`), Verdict{Kind: ErrRateLimited, Temporary: true}},
+	{
+		opening(`user-rate limit exceeded|too many concurrent requests for user|resource has been exhausted`),
+		Verdict{Kind: ErrRateLimited, Temporary: true, Hint: hintGmailLimit},
+	},
+
+	{opening(`raw format is not supported`), Verdict{Kind: ErrInvalidArgument, Hint: "ask for FormatFullContent"}},
+	{opening(`at least one recipient|recipient address required`), Verdict{Kind: ErrInvalidArgument, Hint: "give To, Cc or Bcc"}},
+	{opening(`message not a draft|label name exists or conflicts`), Verdict{Kind: ErrInvalidArgument}},
+	{
+		opening(`invalid (argument|json payload|id|email address|(to|cc|bcc) header|label|draft|query|page ?token)\b`),
+		Verdict{Kind: ErrInvalidArgument},
+	},
+}
+
+func byRefusal(message string) (Verdict, bool) {
+	for _, refusal := range refusals {
+		if refusal.words.MatchString(message) {
+			return refusal.verdict, true
+		}
+	}
+	return Verdict{}, false
+}
+
+// signs suggest the kind of a message that is no known refusal. They are tried
+// in order, and never prove that a write did not run.
+var signs = []struct {
+	words *regexp.Regexp
+	kind  error
+}{
+	{regexp.MustCompile(`(?i)internal|backend|deadline|timed out|timeout|unavailable|(unknown|unexpected) error|cancell?ed|aborted`), ErrUnavailable},
+	{regexp.MustCompile(`(?i)rate limit|quota exceeded`), ErrRateLimited},
+	{regexp.MustCompile(`(?i)permission`), ErrPermissionDenied},
+	{regexp.MustCompile(`(?i)not found`), ErrNotFound},
+	{regexp.MustCompile(`(?i)invalid`), ErrInvalidArgument},
+}
+
+func likelyKind(message string) error {
+	for _, sign := range signs {
+		if sign.words.MatchString(message) {
+			return sign.kind
+		}
+	}
+	return nil
+}
+
+var (
+	// answerFields matches the parts of a request that carry an answer.
+	answerFields = regexp.MustCompile(`(?i)request[ _]?state|input[ _]?responses`)
+	expiryWords  = regexp.MustCompile(`(?i)expired|elicitation`)
+)
+
+// isStaleAnswer reports whether the endpoint refused the answer that a call
+// carried. Google does not publish the exact words.
+func isStaleAnswer(v Verdict, reply *mcp.Error) bool {
+	if reply.Foreign || IsAny(v.Kind, ErrUnavailable, ErrUnauthenticated, ErrDenied, ErrPolicyBlocked) {
+		return false
+	}
+	if answerFields.MatchString(reply.Message) {
+		return true
+	}
+	return !v.MayHaveRun && expiryWords.MatchString(reply.Message)
+}
+
+var retryTime = regexp.MustCompile(`(?i)retry after (\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d))`)
+
+// retryAfter returns how long the reply says to wait, or zero.
+func retryAfter(kind error, reply *mcp.Error) time.Duration {
+	if errors.Is(kind, ErrDailyQuota) {
+		return time.Until(quota.NextDay(time.Now()))
+	}
+	if match := retryTime.FindStringSubmatch(reply.Message); match != nil {
+		if at, err := time.Parse(time.RFC3339, match[1]); err == nil {
+			return max(0, time.Until(at))
+		}
+	}
+	header := reply.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second
+	}
+	if at, err := http.ParseTime(header); err == nil {
+		return max(0, time.Until(at))
+	}
+	return 0
+}
