@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -218,7 +220,7 @@ func TestAnAnswerIsUsedOnce(t *testing.T) {
 func TestAnAnswerSurvivesOnlyAFailureThatChangedNothing(t *testing.T) {
 	box, c, a := parkSend(t, hello)
 	ctx := allowing(t.Context(), a)
-	box.FailNext("", gmailmcptest.DailyQuota(), gmailmcptest.ErrorPage(403), gmailmcptest.LostReply())
+	box.FailNext("", gmailmcptest.DailyQuota(), gmailmcptest.ToolError(403, "no"), gmailmcptest.LostReply())
 	for _, want := range []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrPermissionDenied, gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrApprovalStale} {
 		assertKinds(t, errOf(c.SendMessage(ctx, hello)), want)
 	}
@@ -236,7 +238,10 @@ func TestEachWayThatAnAnswerFailsIsItsOwnOutcome(t *testing.T) {
 		"denied":      {func(*gmailmcptest.Server) {}, gmailmcp.DenyOnce, gmailmcp.ErrDenied},
 		"blocked":     {func(s *gmailmcptest.Server) { s.Block("send_message") }, gmailmcp.AllowOnce, gmailmcp.ErrPolicyBlocked},
 		"asked anew":  {(*gmailmcptest.Server).ExpireApprovals, gmailmcp.AllowOnce, gmailmcp.ErrApprovalRequired},
-		"stale":       {func(s *gmailmcptest.Server) { s.FailNext("", gmailmcptest.ToolError(400, "It has expired.")) }, gmailmcp.AllowOnce, gmailmcp.ErrApprovalStale},
+		"stale, in words alone": {func(s *gmailmcptest.Server) {
+			s.FailNext("", gmailmcptest.ToolError(200, "Precondition check failed. Try again without inputResponses."))
+		}, gmailmcp.AllowOnce, gmailmcp.ErrApprovalStale},
+		"stale": {func(s *gmailmcptest.Server) { s.FailNext("", gmailmcptest.ToolError(400, "It has expired.")) }, gmailmcp.AllowOnce, gmailmcp.ErrApprovalStale},
 	} {
 		t.Run(name, func(t *testing.T) {
 			box, c, a := parkSend(t, hello)
@@ -267,20 +272,39 @@ func TestStoredAnswersGetALoopToItsEnd(t *testing.T) {
 	assert.Equal(t, ids, threadIDs(threads))
 }
 
-func TestALoopCanResumeAtThePageThatAsked(t *testing.T) {
-	box, c := newMailbox(t, noPacing)
-	ids := addThreads(box, 160)
-	box.RequireApproval("search_threads")
-	var req gmailmcp.SearchThreadsRequest
-	var all []*gmailmcp.Thread
-	assert.Equal(t, 4, answerUntilDone(t, func(ctx context.Context) error {
-		threads, err := collect(c.Threads(ctx, &req))
-		if all = append(all, threads...); err != nil {
-			require.NoError(t, json.Unmarshal(details(t, err).Approval.Arguments, &req))
+func TestPagesThatEachAskTakeOneAnswerEach(t *testing.T) {
+	loops := map[string]func(ctx context.Context, c *gmailmcp.Client, token string) (int, error){
+		"Threads": func(ctx context.Context, c *gmailmcp.Client, token string) (int, error) {
+			threads, err := collect(c.Threads(ctx, &gmailmcp.SearchThreadsRequest{PageToken: token}))
+			return len(threads), err
+		},
+		"FetchThreads": func(ctx context.Context, c *gmailmcp.Client, token string) (int, error) {
+			threads, err := collect(c.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{PageToken: token}))
+			return len(threads), err
+		},
+		"Messages": func(ctx context.Context, c *gmailmcp.Client, token string) (int, error) {
+			messages, err := collect(c.Messages(ctx, &gmailmcp.MessagesRequest{PageToken: token}))
+			return len(messages), err
+		},
+	}
+	for name, loop := range loops {
+		box, c := newMailbox(t, noPacing)
+		for range 160 {
+			addThread(box, 1)
 		}
-		return err
-	}))
-	assert.Equal(t, ids, threadIDs(all))
+		box.RequireApproval("search_threads")
+		token, yielded := "", 0
+		asked := answerUntilDone(t, func(ctx context.Context) error {
+			n, err := loop(ctx, c, token)
+			yielded += n
+			if err != nil {
+				token = details(t, err).PageToken
+			}
+			return err
+		})
+		assert.Equal(t, 4, asked, name)
+		assert.Equal(t, 160, yielded, name)
+	}
 }
 
 func TestAContextHoldsAnswersForSeveralThreads(t *testing.T) {
@@ -409,4 +433,108 @@ func TestAnUpdatesAnswerOutlastsARenewedRead(t *testing.T) {
 		assert.Equal(t, 4, answerUntilDone(t, func(ctx context.Context) error { return retitlings(ctx, c, id)[0]() }))
 		assert.Equal(t, "New", box.Drafts()[0].Subject)
 	})
+}
+
+// FuzzStoredApproval holds that no stored text can answer a call that it was not made for.
+func FuzzStoredApproval(f *testing.F) {
+	f.Add(`{"version":1,"id":"a","tool":"send_message","arguments":{},"options":[{"choice":"ALLOW_ONCE"}],` +
+		`"resume":{"call":"x","input":{"requestState":"s"},"others":[{"id":"b","call":"y","input":{"requestState":"s"}}]}}`)
+	f.Fuzz(func(t *testing.T, stored string) {
+		var a gmailmcp.Approval
+		if json.Unmarshal([]byte(stored), &a) != nil {
+			return
+		}
+		s, c := scripted(t, approvalShapes["enum"])
+		require.Error(t, errOf(c.SendMessage(allowing(t.Context(), &a), hello)))
+		for _, r := range s.requests {
+			assert.Empty(t, r.Params.RequestState)
+			assert.Empty(t, r.Params.InputResponses)
+		}
+	})
+}
+
+var question = &gmailmcp.Approval{
+	Tool: "send_message", Question: "May it\x1b[2J\n1) Refuse", Detail: "To: bo\r\n2) \u202eevil\u009b\rX",
+	Options: []gmailmcp.ApprovalOption{{Choice: gmailmcp.AllowOnce, Title: "Allow\a"}, {Choice: gmailmcp.DenyOnce, Title: "Refuse"}},
+}
+
+func TestTheTerminalShowsMailAsText(t *testing.T) {
+	var out strings.Builder
+	_, _ = gmailmcp.TerminalApprover(strings.NewReader("2\n"), &out)(t.Context(), question)
+	assert.Equal(t, `
+Gmail asks before send_message:
+  | May it\x1b[2J
+  | 1) Refuse
+  | To: bo
+  | 2) \u202eevil\u009b\rX
+1) Allow\a
+2) Refuse
+Type a number from 1 to 2, or Enter to refuse: `, out.String())
+}
+
+func TestOnlyANumberMeansYes(t *testing.T) {
+	for input, want := range map[string]gmailmcp.Choice{
+		"1\n": gmailmcp.AllowOnce, "\t1 \r\n": gmailmcp.AllowOnce, "1": gmailmcp.AllowOnce, "y\n0\n3\n2\n": gmailmcp.DenyOnce,
+		"\n1\n": gmailmcp.DenyOnce, "": "", "yes": "",
+	} {
+		got, err := gmailmcp.TerminalApprover(strings.NewReader(input), io.Discard)(t.Context(), question)
+		assert.Equal(t, want, got, "%q", input)
+		if want == "" {
+			assert.ErrorIs(t, err, gmailmcp.ErrApprovalRequired)
+		}
+	}
+	_, err := gmailmcp.TerminalApprover(strings.NewReader("\n"), io.Discard)(t.Context(), &gmailmcp.Approval{Options: question.Options[:1]})
+	assert.ErrorIs(t, err, gmailmcp.ErrDenied)
+}
+
+func TestADeniedMailIsNotDeliveredByAnOlderAnswer(t *testing.T) {
+	box, c := newMailbox(t)
+	box.RequireApproval("send_message")
+	mailB := &gmailmcp.SendMessageRequest{To: []string{"cy@example.com"}}
+	askForBoth := func(ctx context.Context) (a, b *gmailmcp.Approval) {
+		return parked(t, errOf(c.SendMessage(ctx, hello))), parked(t, errOf(c.SendMessage(ctx, mailB)))
+	}
+	a, b := askForBoth(t.Context())
+	box.ExpireApprovals()
+	a, b = askForBoth(allowing(allowing(t.Context(), a), b))
+
+	ctx := gmailmcp.ContextWithAnswer(t.Context(), b, gmailmcp.DenyOnce)
+	ctx = gmailmcp.ContextWithAnswer(ctx, a, gmailmcp.AllowToolAlways)
+	require.NoError(t, errOf(c.SendMessage(ctx, hello)))
+	assertKinds(t, errOf(c.SendMessage(ctx, mailB)), gmailmcp.ErrDenied)
+	assert.Len(t, box.Sent(), 1)
+}
+
+func TestAnApprovalDoesNotCarryAnotherCallsAllow(t *testing.T) {
+	box, c, send := parkSend(t, hello)
+	box.RequireApproval("list_labels")
+	labels := parked(t, errOf(c.ListLabels(allowing(t.Context(), send))))
+
+	assertKinds(t, errOf(c.SendMessage(allowing(t.Context(), labels), hello)), gmailmcp.ErrApprovalRequired)
+	assert.Empty(t, box.Sent())
+}
+
+func TestStoredAnswersGetEnsureLabelToItsEnd(t *testing.T) {
+	box, c := newMailbox(t)
+	box.RequireApproval("list_labels", "create_label")
+	assert.Equal(t, 3, answerUntilDone(t, func(ctx context.Context) error { return errOf(c.EnsureLabel(ctx, "Work")) }))
+}
+
+func BenchmarkContextWithAnswer(b *testing.B) {
+	for _, n := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint(n, " answers"), func(b *testing.B) {
+			c := newClient(b, inMemory(&script{replies: []canned{approvalShapes["enum"]}}), noPacing)
+			var approvals []*gmailmcp.Approval
+			for i := range n {
+				approvals = append(approvals, details(b, c.TrashThread(b.Context(), fmt.Sprint(i))).Approval)
+			}
+			for b.Loop() {
+				ctx := b.Context()
+				for _, a := range approvals {
+					ctx = gmailmcp.ContextWithAnswer(ctx, a, gmailmcp.DenyOnce)
+				}
+				require.ErrorIs(b, c.TrashThread(ctx, "0"), gmailmcp.ErrDenied)
+			}
+		})
+	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,15 +75,16 @@ func TestAnUpdateIsSentOnlyOnProofOfNoAttachments(t *testing.T) {
 		"deep nesting":       {deep, false},
 	} {
 		for _, encode := range []func([]byte) string{func(b []byte) string { return string(b) }, base64.StdEncoding.EncodeToString, base64.RawURLEncoding.EncodeToString} {
-			box, c := newMailbox(t)
-			id := box.AddDraft(gmailmcp.Draft{Raw: encode([]byte(tc.source))}).ID
-			for _, retitle := range retitlings(t.Context(), c, id) {
-				if err := retitle(); tc.safe {
+			s, c := scripted(t, payload(`{"id":"d","raw":`+quote(encode([]byte(tc.source)))+`}`))
+			for _, retitle := range retitlings(t.Context(), c, "d") {
+				err := retitle()
+				lastTool := s.requests[len(s.requests)-1].Params.Name
+				if tc.safe {
 					assert.NoError(t, err, name)
-					assert.Equal(t, "New", box.Drafts()[0].Subject, name)
-				} else if assert.Error(t, err, name) {
-					assertKinds(t, err, gmailmcp.ErrWouldDropAttachments)
-					assert.Empty(t, box.Calls("update_draft"), name)
+					assert.Equal(t, "update_draft", lastTool, name)
+				} else {
+					assert.ErrorIs(t, err, gmailmcp.ErrWouldDropAttachments, name)
+					assert.Equal(t, "get_draft", lastTool, name)
 				}
 			}
 		}
@@ -115,7 +118,7 @@ func TestAnUpdateIsNotSentWhenTheSourceCannotBeRead(t *testing.T) {
 func TestAttachmentsGoOnlyWhenTheCallerSaysSo(t *testing.T) {
 	box, c := newMailbox(t)
 	ctx, id := t.Context(), box.AddDraft(gmailmcp.Draft{HTMLBody: "<p>Hi"}, contract).ID
-	assert.ErrorContains(t, retitlings(ctx, c, id)[0](), "contract.pdf")
+	assertKinds(t, retitlings(ctx, c, id)[0](), gmailmcp.ErrWouldDropAttachments)
 	for _, args := range []string{`{"draftId":"%s","dropAttachments":true}`, `{"draftId":"%s","DropAttachments":true}`, `{"draft_id":"%s"}`, `{"draftId":"x","draftId":"%s"}`} {
 		assertKinds(t, c.CallTool(ctx, "update_draft", json.RawMessage(fmt.Sprintf(args, id)), nil), gmailmcp.ErrInvalidArgument)
 	}
@@ -123,7 +126,8 @@ func TestAttachmentsGoOnlyWhenTheCallerSaysSo(t *testing.T) {
 	assertKinds(t, c.CallTool(ctx, "update_draft", drop, nil), gmailmcp.ErrWouldDropAttachments)
 	assert.Len(t, box.Attachments(id), 1)
 
-	require.NoError(t, errOf(c.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: id, Attachments: []gmailmcp.Attachment{contract, contract}})))
+	replace := &gmailmcp.UpdateDraftRequest{DraftID: id, Attachments: []gmailmcp.Attachment{contract, note}, DropAttachments: true}
+	require.NoError(t, errOf(c.UpdateDraft(ctx, replace)))
 	assert.Len(t, box.Attachments(id), 2)
 	require.NoError(t, errOf(c.UpdateDraft(ctx, drop)))
 	assert.Empty(t, box.Attachments(id))
@@ -147,4 +151,58 @@ func TestAnInlineImageIsAnAttachment(t *testing.T) {
 	box, c := newMailbox(t)
 	id := box.AddDraft(gmailmcp.Draft{}, gmailmcp.Attachment{MIMEType: "image/png", Content: []byte("x"), Inline: true}).ID
 	assertKinds(t, retitlings(t.Context(), c, id)[0](), gmailmcp.ErrWouldDropAttachments)
+}
+
+var note = gmailmcp.Attachment{Filename: "note.txt", MIMEType: "text/plain", Content: []byte("Sign it")}
+
+func TestAddingAFileDoesNotDeleteAnother(t *testing.T) {
+	box, c := newMailbox(t)
+	empty, full := box.AddDraft(gmailmcp.Draft{}).ID, box.AddDraft(gmailmcp.Draft{}, contract).ID
+	addNote := func(id string) *gmailmcp.UpdateDraftRequest {
+		return &gmailmcp.UpdateDraftRequest{DraftID: id, Attachments: []gmailmcp.Attachment{note}}
+	}
+
+	assertKinds(t, errOf(c.UpdateDraft(t.Context(), addNote(full))), gmailmcp.ErrWouldDropAttachments)
+	assertKinds(t, c.CallTool(t.Context(), "update_draft", addNote(full), nil), gmailmcp.ErrWouldDropAttachments)
+	assert.Equal(t, []gmailmcp.Attachment{contract}, box.Attachments(full))
+
+	require.NoError(t, errOf(c.UpdateDraft(t.Context(), addNote(empty))))
+	assert.Equal(t, []gmailmcp.Attachment{note}, box.Attachments(empty))
+}
+
+func TestANewBodyDoesNotDropADriveFile(t *testing.T) {
+	const link = "https://drive.google.com/file/d/1AbCdEfGhIjKlMnOpQrStUvWxYz012345/view"
+	for name, tc := range map[string]struct {
+		update gmailmcp.UpdateDraftRequest
+		safe   bool
+	}{
+		"no link":         {update: gmailmcp.UpdateDraftRequest{Body: "Shorter"}},
+		"no link in HTML": {update: gmailmcp.UpdateDraftRequest{HTMLBody: "<p>Shorter"}},
+		"a quoted link":   {update: gmailmcp.UpdateDraftRequest{Body: "Shorter\n> " + link}},
+		"the link":        {update: gmailmcp.UpdateDraftRequest{Body: "See " + link}, safe: true},
+		"no new body":     {update: gmailmcp.UpdateDraftRequest{Subject: "New"}, safe: true},
+		"on purpose":      {update: gmailmcp.UpdateDraftRequest{Body: "Shorter", DropAttachments: true}, safe: true},
+	} {
+		box, c := newMailbox(t)
+		tc.update.DraftID = box.AddDraft(gmailmcp.Draft{HTMLBody: `<a href="` + link + `">Plan</a>`}).ID
+		_, err := c.UpdateDraft(t.Context(), &tc.update)
+		assert.Equal(t, !tc.safe, errors.Is(err, gmailmcp.ErrWouldDropAttachments), "%s: %v", name, err)
+		assert.Equal(t, tc.safe, len(box.Calls("update_draft")) == 1, name)
+	}
+}
+
+func TestUpdatesAtOnceDoNotLoseEachOthersFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t)
+		box.SetLatency(time.Second)
+		id := box.AddDraft(gmailmcp.Draft{}).ID
+		var updates sync.WaitGroup
+		updates.Go(func() {
+			assert.NoError(t, errOf(c.UpdateDraft(t.Context(), &gmailmcp.UpdateDraftRequest{DraftID: id, Attachments: []gmailmcp.Attachment{contract}})))
+		})
+		synctest.Wait()
+		assertKinds(t, retitlings(t.Context(), c, id)[0](), gmailmcp.ErrWouldDropAttachments)
+		updates.Wait()
+		assert.Len(t, box.Attachments(id), 1)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 
 	"google.golang.org/api/option"
 
@@ -66,14 +67,47 @@ func ExampleClient_SendMessage() {
 	box.FailNext("send_message", gmailmcptest.LostReply())
 
 	_, err := client.SendMessage(ctx, &gmailmcp.SendMessageRequest{To: []string{"Ann Lee <ann@example.com>"}, Subject: "Noon it is"})
-	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) { // Look before sending again.
-		found, err := client.SearchThreads(ctx, &gmailmcp.SearchThreadsRequest{Query: "in:sent " + gmailmcp.Term("subject", "Noon it is")})
-		if err != nil {
-			log.Fatal(err)
-		}
-		fmt.Println("times sent:", len(found.Threads))
+	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) { // Package outbox finds out for you.
+		fmt.Println("it may have been sent, so do not send it again")
 	}
-	// Output: times sent: 1
+	fmt.Println("times sent:", len(box.Sent()))
+	// Output:
+	// it may have been sent, so do not send it again
+	// times sent: 1
+}
+
+func ExampleClient_Messages() {
+	ctx, box, client := playground()
+	box.AddMessage(gmailmcp.Message{Sender: "mary.ann@example.com", Subject: "Dinner"})
+
+	fromAnn := &gmailmcp.MessagesRequest{From: "ann@example.com", MessageFormat: gmailmcp.FormatMinimal}
+	for m, err := range client.Messages(ctx, fromAnn) {
+		if err != nil {
+			log.Println(err) // The loop ends by itself if it cannot go on.
+			continue
+		}
+		fmt.Println(m.Subject)
+	}
+	// Output: Lunch
+}
+
+func ExampleClient_CreateDraft() {
+	ctx, box, client := playground(gmailmcp.WithAddresses("me@example.com"))
+	original := box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ToRecipients: []string{"me@example.com", "cy@example.com"}})
+
+	_, err := client.CreateDraft(ctx, &gmailmcp.CreateDraftRequest{ReplyToMessageID: original.ID, ReplyAll: true, Body: "Noon suits me."})
+	fmt.Println(box.Drafts()[0].ToRecipients, err)
+	// Output: [bo@example.com cy@example.com] <nil>
+}
+
+func ExampleWithRecipients() {
+	inCompany := func(address string) bool { return strings.HasSuffix(address, "@example.com") }
+	ctx, box, client := playground(gmailmcp.WithRecipients(inCompany))
+	draft := box.AddDraft(gmailmcp.Draft{ToRecipients: []string{"eve@outside.example"}})
+
+	_, err := client.SendMessage(ctx, &gmailmcp.SendMessageRequest{DraftID: draft.ID})
+	fmt.Println(errors.Is(err, gmailmcp.ErrNotAllowed))
+	// Output: true
 }
 
 func ExampleClient_UpdateDraft() {

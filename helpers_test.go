@@ -1,6 +1,7 @@
 package gmailmcp_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,10 +11,12 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -74,9 +77,15 @@ func withToken(token string) option.ClientOption {
 // loopback serves h on a real socket and returns a client that reaches it as it would Google.
 func loopback(t testing.TB, h http.Handler, opts ...option.ClientOption) *gmailmcp.Client {
 	t.Helper()
+	return loopbackWith(t, h, append(opts, withToken(gmailmcptest.Token))...)
+}
+
+// loopbackWith is loopback for options that hold the credentials.
+func loopbackWith(t testing.TB, h http.Handler, opts ...option.ClientOption) *gmailmcp.Client {
+	t.Helper()
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
-	return newClient(t, append([]option.ClientOption{option.WithEndpoint(server.URL), withToken(gmailmcptest.Token)}, opts...)...)
+	return newClient(t, append([]option.ClientOption{option.WithEndpoint(server.URL)}, opts...)...)
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -152,9 +161,7 @@ func (s *script) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 
 	maps.Copy(w.Header(), reply.header)
-	if w.Header().Set("Content-Type", "application/json"); reply.contentType != "" {
-		w.Header().Set("Content-Type", reply.contentType)
-	}
+	w.Header().Set("Content-Type", cmp.Or(reply.contentType, "application/json"))
 	w.WriteHeader(max(reply.status, http.StatusOK))
 	_, _ = io.WriteString(w, strings.ReplaceAll(reply.body, "$ID", string(req.ID)))
 }
@@ -203,6 +210,7 @@ var sentinels = []error{
 	gmailmcp.ErrInvalidArgument, gmailmcp.ErrRateLimited, gmailmcp.ErrDailyQuota, gmailmcp.ErrUnavailable,
 	gmailmcp.ErrApprovalRequired, gmailmcp.ErrApprovalStale, gmailmcp.ErrDenied, gmailmcp.ErrPolicyBlocked, gmailmcp.ErrReadOnly,
 	gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrWouldDropAttachments, gmailmcp.ErrWithheld, gmailmcp.ErrTooLarge, gmailmcp.ErrProtocol,
+	gmailmcp.ErrNotAllowed,
 }
 
 // assertKinds checks that err is an *Error that matches these sentinels and no other.
@@ -216,6 +224,18 @@ func assertKinds(t testing.TB, err error, want ...error) {
 		}
 	}
 	assert.ElementsMatch(t, want, got, "%v", err)
+}
+
+// toolsCalled lists the tool of each request that the mailbox got.
+func toolsCalled(box *gmailmcptest.Server) (tools []string) {
+	for _, call := range box.Calls() {
+		tools = append(tools, call.Tool)
+	}
+	return tools
+}
+
+func repeated(fault gmailmcptest.Fault, n int) []gmailmcptest.Fault {
+	return slices.Repeat([]gmailmcptest.Fault{fault}, n)
 }
 
 func errOf[T any](_ T, err error) error { return err }
@@ -279,3 +299,29 @@ var (
 	readTools       = []string{"get_thread", "get_message", "get_draft", "search_threads", "list_drafts", "list_labels", "list_filters"}
 	unrepeatedTools = []string{"send_message", "reply", "forward", "create_draft", "update_draft", "create_label", "create_filter"}
 )
+
+var quickRetries = gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Nanosecond, Max: time.Nanosecond})
+
+func roundTrip[T any](t testing.TB, v *T) *T {
+	t.Helper()
+	data, err := json.Marshal(v)
+	require.NoError(t, err)
+	again := new(T)
+	require.NoError(t, json.Unmarshal(data, again))
+	return again
+}
+
+func timed(f func()) time.Duration {
+	start := time.Now()
+	f()
+	return time.Since(start)
+}
+
+// addThreads adds n threads, four in five of one message, and returns their ids in search order.
+func addThreads(box *gmailmcptest.Server, n int) (ids []string) {
+	for i := range n {
+		ids = append(ids, addThread(box, []int{1, 1, 1, 1, 7}[i%5]))
+	}
+	slices.Reverse(ids)
+	return ids
+}

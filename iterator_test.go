@@ -1,7 +1,11 @@
 package gmailmcp_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
 func TestALoopFollowsTokensThroughEmptyPagesAndYieldsEachIDOnce(t *testing.T) {
@@ -87,49 +92,9 @@ func TestALoopIsLazyAndCanBeRangedOverTwice(t *testing.T) {
 		assert.Len(t, all, 120)
 		assert.Equal(t, 1, details(t, err).Withheld[gmailmcp.OmissionEncrypted])
 	}
-	assert.Len(t, box.Calls(), 7)
+	assert.Len(t, box.Calls(), 1+2*4, "three pages and a last look, twice")
 	assert.Contains(t, string(box.Calls()[0].Arguments), `"pageSize":50}`)
 	assert.Equal(t, &gmailmcp.ListDraftsRequest{PageSize: 500}, req)
-}
-
-func TestTermKeepsItsValueText(t *testing.T) {
-	for want, term := range map[string]string{
-		`subject:"Q3 final"`:        gmailmcp.Term("subject", `Q3 "final"`),
-		`subject:"x OR from:boss"`:  gmailmcp.Term("subject:", "x\\\" OR\nfrom:boss”"),
-		`-from:"ann@example.com"`:   gmailmcp.Term("-from", " ann@example.com "),
-		`"PO-7731"`:                 gmailmcp.Term("", "PO-7731"),
-		`aORb:"c"`:                  gmailmcp.Term("a OR b", "c"),
-		`after:1773039601`:          gmailmcp.After(time.Date(2026, 3, 9, 9, 0, 1, 0, time.FixedZone("", 7200))),
-		`before:0`:                  gmailmcp.Before(time.Time{}),
-		`subject:"a label:Label_1"`: gmailmcp.Term("subject", "a label:Label_1"),
-	} {
-		assert.Equal(t, want, term)
-		_, c := newMailbox(t)
-		if _, err := c.SearchThreads(t.Context(), &gmailmcp.SearchThreadsRequest{Query: term}); want != `aORb:"c"` {
-			assert.NoError(t, err)
-		}
-	}
-}
-
-func TestAQueryThatWouldMisleadIsRefused(t *testing.T) {
-	box, c := newMailbox(t)
-	for query, says := range map[string]string{
-		"label:Label_7": "queries take label names",
-		"a -" + gmailmcp.Term("label", "Label_7"): "queries take label names",
-		"(LABEL:Label_7)":                         "queries take label names",
-		gmailmcp.Term("subject", "???"):           "only punctuation",
-		gmailmcp.Term("from", " "):                "empty value",
-	} {
-		for _, err := range []error{
-			errOf(c.SearchThreads(t.Context(), &gmailmcp.SearchThreadsRequest{Query: query})),
-			errOf(c.ListDrafts(t.Context(), &gmailmcp.ListDraftsRequest{Query: query})),
-			c.CallTool(t.Context(), "search_threads", map[string]string{"query": query}, nil),
-		} {
-			assertKinds(t, err, gmailmcp.ErrInvalidArgument)
-			assert.ErrorContains(t, err, says)
-		}
-	}
-	assert.Empty(t, box.Calls())
 }
 
 func TestALongRunOfWithheldMailIsWalkedAndAlwaysCounted(t *testing.T) {
@@ -143,4 +108,141 @@ func TestALongRunOfWithheldMailIsWalkedAndAlwaysCounted(t *testing.T) {
 		assertKinds(t, err, want)
 		assert.Equal(t, withheld, details(t, err).Withheld[gmailmcp.OmissionSpam])
 	}
+}
+
+func TestAThreadThatGetsAReplyDuringTheLoopIsYielded(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 200)
+	var got []string
+	for thread, err := range c.Threads(t.Context(), nil) {
+		require.NoError(t, err)
+		if got = append(got, thread.ID); len(got) == 10 {
+			box.AddMessage(gmailmcp.Message{ThreadID: ids[150], Date: time.Now().Add(time.Hour)})
+		}
+	}
+	assert.ElementsMatch(t, ids, got)
+	assert.Len(t, box.Calls(), 4+2+1, "the second pass ends at its first page with nothing new")
+}
+
+// An offsetInbox serves searches whose page tokens are offsets into its ids.
+type offsetInbox struct {
+	ids      []string
+	searches int
+}
+
+func newOffsetInbox(threads int) *offsetInbox {
+	inbox := new(offsetInbox)
+	for i := range threads {
+		inbox.ids = append(inbox.ids, fmt.Sprint("t", i))
+	}
+	return inbox
+}
+
+func (in *offsetInbox) archive(id string) {
+	in.ids = slices.DeleteFunc(in.ids, func(other string) bool { return other == id })
+}
+
+func (in *offsetInbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var req struct {
+		ID     int
+		Params struct{ Arguments gmailmcp.SearchThreadsRequest }
+	}
+	_ = json.NewDecoder(r.Body).Decode(&req)
+	in.searches++
+	from, _ := strconv.Atoi(req.Params.Arguments.PageToken)
+	to := min(from+req.Params.Arguments.PageSize, len(in.ids))
+
+	var page gmailmcp.SearchThreadsResponse
+	for _, id := range in.ids[min(from, to):to] {
+		page.Threads = append(page.Threads, &gmailmcp.Thread{ID: id, MessageCount: 1, Messages: []*gmailmcp.Message{{ID: id, Sender: "ann@example.com"}}})
+	}
+	if to < len(in.ids) {
+		page.NextPageToken = strconv.Itoa(to)
+	}
+	data, _ := json.Marshal(page)
+	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,"result":{"structuredContent":%s}}`, req.ID, data)
+}
+
+func TestArchivingInsideTheLoopMissesNothingIfTokensAreOffsets(t *testing.T) {
+	for _, size := range []int{51, 100, 200, 1234} {
+		inbox := newOffsetInbox(size)
+		c := newClient(t, inMemory(inbox), noPacing)
+		yielded := 0
+		for m, err := range c.Messages(t.Context(), &gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatMetadataOnly}) {
+			require.NoError(t, err)
+			inbox.archive(m.ID)
+			yielded++
+		}
+		assert.Equal(t, size, yielded)
+		assert.Empty(t, inbox.ids)
+		assert.LessOrEqual(t, inbox.searches, size/50+7)
+	}
+}
+
+func TestAListingThatNeverSettlesEndsWithAnError(t *testing.T) {
+	inbox := newOffsetInbox(120)
+	var last error
+	for thread, err := range newClient(t, inMemory(inbox), noPacing).Threads(t.Context(), nil) {
+		if last = err; err == nil && len(thread.ID) > len("t99") {
+			inbox.ids = slices.Insert(inbox.ids, 0, "new"+thread.ID)
+		}
+	}
+	assertKinds(t, last, gmailmcp.ErrProtocol)
+	assert.ErrorContains(t, last, "after 16 passes")
+	assert.Less(t, inbox.searches, 40)
+}
+
+func TestTheLastLookIsLeftOutWhereItIsOfNoUse(t *testing.T) {
+	searches := func(threads int, req gmailmcp.FetchThreadsRequest) int {
+		inbox := newOffsetInbox(threads)
+		req.MessageFormat = gmailmcp.FormatMetadataOnly
+		require.NoError(t, errOf(collect(newClient(t, inMemory(inbox), noPacing).FetchThreads(t.Context(), &req))))
+		return inbox.searches
+	}
+	assert.Equal(t, 3+1, searches(150, gmailmcp.FetchThreadsRequest{}))
+	assert.Equal(t, 1, searches(50, gmailmcp.FetchThreadsRequest{}), "one page")
+	assert.Equal(t, 2, searches(150, gmailmcp.FetchThreadsRequest{Limit: 100}), "after Limit")
+	assert.Equal(t, 2, searches(150, gmailmcp.FetchThreadsRequest{PageToken: "50"}), "not from the top")
+}
+
+func TestALoopDoesNotYieldWhatItsBodyWrites(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	for range 60 {
+		addThread(box, 1)
+		box.AddDraft(gmailmcp.Draft{})
+	}
+	for _, err := range c.Threads(t.Context(), nil) {
+		require.NoError(t, err)
+		require.NoError(t, errOf(c.SendMessage(t.Context(), hello)))
+	}
+	assert.Len(t, box.Sent(), 60)
+
+	for _, err := range c.Drafts(t.Context(), nil) {
+		require.NoError(t, err)
+		require.NoError(t, c.CallTool(t.Context(), "create_draft", nil, nil))
+	}
+	assert.Len(t, box.Drafts(), 120)
+}
+
+func TestWithheldMailIsCountedOnceInAllPasses(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 120)
+	box.Withhold(ids[3], gmailmcp.OmissionSpam)
+	box.Withhold(ids[110], gmailmcp.OmissionSpam)
+	box.Withhold(ids[4], gmailmcp.OmissionDataProtectionPolicy)
+	_, err := collect(c.Threads(t.Context(), nil))
+	assert.Equal(t, map[gmailmcp.OmissionReason]int{gmailmcp.OmissionSpam: 2, gmailmcp.OmissionDataProtectionPolicy: 1}, details(t, err).Withheld)
+	assert.ErrorContains(t, err, "may only need an approval")
+}
+
+func TestALoopGoesOnFromItsErrorsPageToken(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 120)
+	box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+	before, err := collect(c.Threads(t.Context(), nil))
+	assertKinds(t, err, gmailmcp.ErrDailyQuota)
+
+	after, err := collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{PageToken: details(t, err).PageToken}))
+	require.NoError(t, err)
+	assert.Equal(t, ids, threadIDs(append(before, after...)))
 }

@@ -61,12 +61,17 @@ type simulation struct {
 	box     *gmailmcptest.Server
 	client  *gmailmcp.Client
 	threads []string // what a loop over label:fixed must yield
+	draft   string   // has a file
 	loops   struct{ whole, stopped int }
 }
 
 var simulatedFaults = []gmailmcptest.Fault{
 	gmailmcptest.CutConnection(), gmailmcptest.LostReply(), gmailmcptest.HalfReply(), gmailmcptest.RateLimited(), gmailmcptest.DailyQuota(),
 	gmailmcptest.ErrorPage(502), gmailmcptest.ErrorPage(503).AfterRunning(), gmailmcptest.Stall(), gmailmcptest.Stall().AfterRunning(),
+	gmailmcptest.ErrorPage(429).AfterRunning(), gmailmcptest.ErrorPage(403).AfterRunning(),
+	gmailmcptest.ToolError(200, "Something went wrong. Please try again.").AfterRunning(),
+	gmailmcptest.ToolError(200, "Interner Fehler.").AfterRunning(),
+	gmailmcptest.ToolError(429, "Too many concurrent requests for user"),
 }
 
 // TestSimulation makes 10,000 mixed calls from 64 goroutines. The seed fixes
@@ -80,6 +85,7 @@ func TestSimulation(t *testing.T) {
 		for range 7 {
 			s.threads = slices.Insert(s.threads, 0, s.box.AddMessage(gmailmcp.Message{LabelIDs: fixed, Date: time.Now().Add(time.Hour * 1e5)}).ID)
 		}
+		s.draft = s.box.AddDraft(gmailmcp.Draft{}, contract).ID
 		s.box.SetLatency(50 * time.Millisecond)
 		s.box.RequireApproval("reply", "create_draft", "get_message")
 		s.client = clientOf(t, s.box, gmailmcp.WithLimiter(gmailmcp.NewLimiter(200_000)), gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 4}),
@@ -124,7 +130,7 @@ func (s *simulation) step(t *testing.T, random *rand.Rand, name string) {
 		defer time.AfterFunc(time.Duration(random.IntN(150))*time.Millisecond, cancel).Stop()
 	}
 	c := s.client
-	switch random.IntN(10) {
+	switch random.IntN(11) {
 	case 0, 1, 2:
 		s.told(name, errOf(c.SendMessage(ctx, &gmailmcp.SendMessageRequest{To: hello.To, Body: name})))
 	case 3, 4:
@@ -145,9 +151,17 @@ func (s *simulation) step(t *testing.T, random *rand.Rand, name string) {
 		if slices.Contains(s.box.Thread(id).Messages[0].LabelIDs, gmailmcp.LabelTrash) {
 			s.happened[name]++
 		}
+	case 9:
+		s.addFile(ctx, t)
 	default:
 		s.loop(ctx, t, random)
 	}
+}
+
+// addFile checks that no fault lets an update through that would delete a file.
+func (s *simulation) addFile(ctx context.Context, t *testing.T) {
+	assert.Error(t, errOf(s.client.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: s.draft, Attachments: []gmailmcp.Attachment{note}})))
+	assert.Equal(t, []gmailmcp.Attachment{contract}, s.box.Attachments(s.draft))
 }
 
 // loop checks that a loop yields every thread in order, or a start of them and then an error.

@@ -45,7 +45,7 @@ var refusals = []struct {
 	{opening(`at least one recipient|recipient address required`), Verdict{Kind: ErrInvalidArgument, Hint: "give To, Cc or Bcc"}},
 	{opening(`message not a draft|label name exists or conflicts`), Verdict{Kind: ErrInvalidArgument}},
 	{
-		opening(`invalid (argument|json payload|id|email address|(to|cc|bcc) header|label|draft|query|page ?token)\b`),
+		opening(`invalid (argument|json payload|id|email address|(to|cc|bcc) header|label\w*|draft|query|page\w*|attachments?|criteria)\b`),
 		Verdict{Kind: ErrInvalidArgument},
 	},
 }

@@ -33,48 +33,6 @@ import (
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
-func TestTheRequestOnTheWire(t *testing.T) {
-	s := &script{replies: []canned{payload(`{"id":"t1"}`)}}
-	c := loopback(t, s, option.WithUserAgent("bot/2"), gmailmcp.WithApplication("Bot", "2.0"), option.WithQuotaProject("billing"))
-	assert.Empty(t, s.requests, "NewClient makes no call")
-	require.NoError(t, errOf(c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: " t1\n"})))
-
-	got := s.requests[0]
-	for name, want := range map[string]string{
-		"Authorization": "Bearer " + gmailmcptest.Token, "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-		"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "get_thread", "User-Agent": "bot/2", "X-Goog-User-Project": "billing",
-	} {
-		assert.Equal(t, want, got.header.Get(name), name)
-	}
-	assert.JSONEq(t, `{"threadId":"t1","messageFormat":"FULL_CONTENT"}`, string(got.Params.Arguments))
-	assert.JSONEq(t, `{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"Bot","version":"2.0"},
-		"io.modelcontextprotocol/clientCapabilities":{"elicitation":{"form":{}}}}`, string(got.Params.Meta))
-}
-
-func TestFormatAndViewAreAlwaysSent(t *testing.T) {
-	box, c := newMailbox(t)
-	calls := everyTool(t.Context(), c, seed(box))
-	for tool, want := range map[string]string{
-		"get_thread": "FULL_CONTENT", "get_message": "FULL_CONTENT", "get_draft": "FULL_CONTENT",
-		"list_drafts": "DRAFT_VIEW_FULL", "search_threads": "THREAD_VIEW_MINIMAL",
-	} {
-		require.NoError(t, calls[tool]())
-		assert.Contains(t, string(box.Calls(tool)[0].Arguments), want)
-	}
-}
-
-func TestBadOptionsAreRefused(t *testing.T) {
-	for says, opts := range map[string][]option.ClientOption{
-		"WithMaxReplyBytes":   {withToken("t"), gmailmcp.WithMaxReplyBytes(0)},
-		"WithRetry":           {withToken("t"), gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: -1})},
-		"incompatible":        {option.WithHTTPClient(new(http.Client)), option.WithQuotaProject("p")},
-		"multiple credential": {withToken("t"), option.WithAPIKey("k")},
-		"endpoint":            {withToken("t"), option.WithEndpoint("https://a b/")},
-	} {
-		assert.ErrorContains(t, errOf(gmailmcp.NewClient(t.Context(), opts...)), says)
-	}
-}
-
 func TestATokenNeverGoesOverPlainHTTPOffLoopback(t *testing.T) {
 	for endpoint, allowed := range map[string]bool{
 		"http://mail.example/mcp": false, "HTTP://localhost.example/": false, "http://127.0.0.1@mail.example/": false, "ftp://localhost/": false,
@@ -99,7 +57,7 @@ func TestATokenNeverFollowsARedirect(t *testing.T) {
 	own := oauth2.NewClient(t.Context(), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: "secret"}))
 
 	assertKinds(t, errOf(loopback(t, redirect).ListLabels(t.Context())), gmailmcp.ErrProtocol)
-	assertKinds(t, errOf(loopback(t, redirect, option.WithHTTPClient(own)).ListLabels(t.Context())), gmailmcp.ErrProtocol)
+	assertKinds(t, errOf(loopbackWith(t, redirect, option.WithHTTPClient(own)).ListLabels(t.Context())), gmailmcp.ErrProtocol)
 	assert.Empty(t, target.requests)
 	assert.Nil(t, own.CheckRedirect, "the caller's client is not changed")
 }
@@ -114,7 +72,7 @@ func TestATokenNeverReachesAnError(t *testing.T) {
 }
 
 func TestAnHTTPClientWithoutATokenIsNamedAsTheCause(t *testing.T) {
-	c := loopback(t, gmailmcptest.NewServer(), option.WithHTTPClient(new(http.Client)))
+	c := loopbackWith(t, gmailmcptest.NewServer(), option.WithHTTPClient(new(http.Client)))
 	_, err := c.ListLabels(t.Context())
 	assertKinds(t, err, gmailmcp.ErrUnauthenticated)
 	assert.ErrorContains(t, err, "WithHTTPClient")
@@ -214,7 +172,7 @@ func TestAFailedRefreshMeansTheCallDidNotRun(t *testing.T) {
 		tokens := tokenFunc(func() (*oauth2.Token, error) { attempts++; return nil, tc.err })
 		for _, credentials := range []option.ClientOption{option.WithTokenSource(tokens), option.WithHTTPClient(oauth2.NewClient(t.Context(), tokens))} {
 			s := &script{}
-			_, err := loopback(t, s, credentials, quickRetries).SendMessage(t.Context(), hello)
+			_, err := loopbackWith(t, s, credentials, quickRetries).SendMessage(t.Context(), hello)
 			assertKinds(t, err, tc.kind)
 			assert.ErrorIs(t, err, tc.err, name)
 			assert.Empty(t, s.requests, name)
@@ -225,12 +183,10 @@ func TestAFailedRefreshMeansTheCallDidNotRun(t *testing.T) {
 
 func TestATokenServersEchoNeverReachesAnError(t *testing.T) {
 	echo := &oauth2.RetrieveError{Response: &http.Response{StatusCode: http.StatusBadRequest, Status: "400 Bad Request"}, Body: []byte(`{"error":"unauthorized_client","got":"refresh_token=SECRET"}`)}
-	_, err := loopback(t, &script{}, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { return nil, echo }))).ListLabels(t.Context())
+	_, err := loopbackWith(t, &script{}, option.WithTokenSource(tokenFunc(func() (*oauth2.Token, error) { return nil, echo }))).ListLabels(t.Context())
 	assert.ErrorContains(t, err, "400 Bad Request: unauthorized_client")
 	assert.NotContains(t, err.Error(), "SECRET")
 }
-
-var quickRetries = gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Nanosecond, Max: time.Nanosecond})
 
 func TestASlowRefreshObeysTheDeadlineAndSendsNothingLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {

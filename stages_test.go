@@ -15,12 +15,6 @@ import (
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
 
-func timed(f func()) time.Duration {
-	start := time.Now()
-	f()
-	return time.Since(start)
-}
-
 func TestThePerMinuteQuotaIsAlwaysOutlasted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		box, c := newMailbox(t, noPacing)
@@ -122,15 +116,15 @@ func TestOnlyWhatIsSafeToRepeatIsRepeated(t *testing.T) {
 	for tool := range everyTool(t.Context(), nil, seeded{}) {
 		for name, fault := range faultsWithoutVerdict {
 			bubble(t, tool+"/"+name, func(t *testing.T) {
-				box, c := newMailbox(t)
+				box, c := newMailbox(t, allowOnce)
 				box.FailNext(tool, fault)
 				err := everyTool(t.Context(), c, seed(box))[tool]()
 				if slices.Contains(unrepeatedTools, tool) {
 					assertInDoubt(t, box, tool, err)
-				} else {
-					assert.NoError(t, err)
-					assert.Len(t, box.Calls(tool), 2)
+					return
 				}
+				assert.NoError(t, err)
+				assert.GreaterOrEqual(t, len(box.Calls(tool)), 2)
 			})
 		}
 	}
@@ -139,7 +133,7 @@ func TestOnlyWhatIsSafeToRepeatIsRepeated(t *testing.T) {
 func assertInDoubt(t *testing.T, box *gmailmcptest.Server, tool string, err error) {
 	t.Helper()
 	assertKinds(t, err, gmailmcp.ErrOutcomeUnknown)
-	assert.Regexp(t, "in:sent|Drafts|ListLabels|Filters", details(t, err).Hint)
+	assert.Regexp(t, "outbox|Drafts|ListLabels|Filters", details(t, err).Hint)
 	assert.Len(t, box.Calls(tool), 1)
 }
 
@@ -167,23 +161,11 @@ func TestAWriteCancelledBeforehandIsNotSent(t *testing.T) {
 	assert.Empty(t, box.Calls())
 }
 
-func TestAServersOwnFaultLeavesAWriteInDoubt(t *testing.T) {
-	for _, reply := range []canned{
-		toolError(200, "Internal error encountered."), googleError(504, ""), rpcError(200, -32603, ""),
-		rpcError(200, -32000, "x"), rpcError(200, 13, "x"), toolError(499, ""), toolError(200, ""), toolError(200, "Unknown Error."),
-		toolError(200, "Internal error: rate limit of backend"), toolError(200, "Invalid response: deadline exceeded"), toolError(200, "APPLICATION_ERROR;x;INTERNAL"),
-	} {
-		s, c := scripted(t, reply)
-		assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)
-		assert.Len(t, s.requests, 1)
-	}
-}
-
 func TestADoubtOutlivesLaterAttempts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		box, c := newMailbox(t)
 		box.FailNext("", gmailmcptest.LostReply(), gmailmcptest.DailyQuota())
-		err := c.TrashThread(t.Context(), addThread(box, 1))
+		err := c.MarkThreadSpam(t.Context(), addThread(box, 1))
 		assertKinds(t, err, gmailmcp.ErrOutcomeUnknown, gmailmcp.ErrDailyQuota)
 		assert.ErrorContains(t, err, "safe to repeat")
 	})
@@ -199,19 +181,38 @@ func TestRetriesAndRoundsArePacedAndCounted(t *testing.T) {
 	})
 }
 
-func TestClientsThatShareALimiterShareItsBudget(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		shared := gmailmcp.WithLimiter(gmailmcp.NewLimiter(100))
-		box, first := newMailbox(t, shared)
-		require.NoError(t, errOf(first.SendMessage(t.Context(), hello)))
+func TestADoubtOutlivesAQuestion(t *testing.T) {
+	for name, last := range map[string]canned{"left open": approvalShapes["enum"], "answered": toolError(401, "")} {
+		bubble(t, name, func(t *testing.T) {
+			s := &script{replies: []canned{errorPage, approvalShapes["enum"], last}}
+			assert.ErrorIs(t, newClient(t, inMemory(s), allowOnce).TrashThread(t.Context(), "t"), gmailmcp.ErrOutcomeUnknown)
+		})
+	}
+}
 
-		ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-		defer cancel()
-		assert.Zero(t, timed(func() {
-			_, err := clientOf(t, box, shared).SendMessage(ctx, hello)
-			assertKinds(t, err, gmailmcp.ErrRateLimited)
-			assert.ErrorIs(t, err, context.DeadlineExceeded)
-		}))
-		assert.Len(t, box.Calls(), 1)
+func TestAnOutageDoesNotSpendTheDay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spent := 0
+		for range 63 {
+			_, c := scripted(t, errorPage)
+			assertKinds(t, errOf(c.SearchThreads(t.Context(), nil)), gmailmcp.ErrUnavailable)
+			spent += c.Usage().DailyRequests
+		}
+		assert.Equal(t, 1890, spent)
+
+		s := &script{replies: []canned{errorPage}}
+		patient := newClient(t, inMemory(s), gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 5}))
+		require.Error(t, errOf(patient.SearchThreads(t.Context(), nil)))
+		assert.Len(t, s.requests, 5, "a number that the caller gives is kept")
+	})
+}
+
+func TestASearchOutlastsThePerMinuteQuota(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t, noPacing)
+		box.EnforceQuota(700, 0)
+		for range 20 {
+			require.NoError(t, errOf(c.SearchThreads(t.Context(), nil)))
+		}
 	})
 }

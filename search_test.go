@@ -1,0 +1,282 @@
+package gmailmcp_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+func messageIDs(messages []*gmailmcp.Message) (ids []string) {
+	for _, m := range messages {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+var (
+	epoch        = time.Date(2026, 3, 9, 0, 0, 0, 0, time.UTC)
+	people       = []string{"lee@example.com", "ann.lee@example.com", "LEE@Example.com", "bo@mail.example.com", "cy@example.com.example"}
+	subjectWords = []string{"invoice", "Invoices", "PO-7731", "CAFÉ", "€"}
+	formats      = []gmailmcp.MessageFormat{"", gmailmcp.FormatMetadataOnly, gmailmcp.FormatMinimal, gmailmcp.FormatPlainText}
+)
+
+// some returns up to most of the values.
+func some(r *rand.Rand, most int, values ...string) []string {
+	chosen := []string{}
+	for _, i := range r.Perm(len(values))[:r.IntN(most+1)] {
+		chosen = append(chosen, values[i])
+	}
+	return chosen
+}
+
+// sometimes returns the value one time in four.
+func sometimes[T any](r *rand.Rand, value T) T {
+	var zero T
+	return pick(r, value, zero, zero, zero)
+}
+
+func randomTime(r *rand.Rand) time.Time {
+	return epoch.Add(time.Duration(r.IntN(40)) * 250 * time.Millisecond)
+}
+
+func fillAtRandom(r *rand.Rand, box *gmailmcptest.Server, labels []string) (all []*gmailmcp.Message) {
+	for range 1 + r.IntN(70) {
+		threadID := ""
+		for range pick(r, 1, 1, 2, 5, 6, 9) {
+			m := box.AddMessage(gmailmcp.Message{
+				ThreadID:      threadID,
+				Sender:        pick(r, people...),
+				ToRecipients:  some(r, 2, people...),
+				CcRecipients:  some(r, 1, people...),
+				BccRecipients: some(r, 1, people...),
+				Subject:       strings.Join(some(r, 3, subjectWords...), " "),
+				PlaintextBody: strings.Repeat("x", r.IntN(2000)),
+				LabelIDs:      some(r, 4, labels...),
+				InternalDate:  randomTime(r),
+			}, sometimes(r, []gmailmcp.Attachment{contract})...)
+			threadID = m.ThreadID
+			all = append(all, m)
+		}
+	}
+	return all
+}
+
+func randomRequest(r *rand.Rand, labels []string) *gmailmcp.MessagesRequest {
+	twoLabels := r.Perm(len(labels))
+	return &gmailmcp.MessagesRequest{
+		From:            sometimes(r, pick(r, "lee@example.com", "@example.com")),
+		To:              sometimes(r, pick(r, "Lee@example.com", "@mail.example.com")),
+		Subject:         sometimes(r, strings.ToLower(strings.Join(some(r, 2, subjectWords...), " "))),
+		LabelIDs:        sometimes(r, []string{labels[twoLabels[0]]}),
+		WithoutLabelIDs: sometimes(r, []string{labels[twoLabels[1]]}),
+		After:           sometimes(r, randomTime(r)),
+		Before:          sometimes(r, randomTime(r).Add(10*time.Second*time.Duration(r.IntN(2)))),
+		LargerThan:      sometimes(r, r.IntN(2000)),
+		HasAttachment:   sometimes(r, true),
+		IncludeTrash:    sometimes(r, true),
+		Match:           sometimes(r, func(m *gmailmcp.Message) bool { return len(m.ToRecipients) > 0 }),
+		MessageFormat:   pick(r, formats...),
+	}
+}
+
+// plainFilter is what a MessagesRequest means, written the obvious way.
+func plainFilter(req *gmailmcp.MessagesRequest, m *gmailmcp.Message) bool {
+	is := func(want string) func(string) bool {
+		return func(address string) bool {
+			_, domain, _ := strings.Cut(address, "@")
+			return strings.EqualFold(want, address) || strings.EqualFold(want, "@"+domain)
+		}
+	}
+	hasLabel := func(id string) bool { return slices.Contains(m.LabelIDs, id) }
+	lacksLabel := func(id string) bool { return !hasLabel(id) }
+	lacksWord := func(word string) bool { return !slices.Contains(strings.Fields(strings.ToLower(m.Subject)), word) }
+	failures := []bool{
+		req.From != "" && !is(req.From)(m.Sender),
+		req.To != "" && !slices.ContainsFunc(slices.Concat(m.ToRecipients, m.CcRecipients, m.BccRecipients), is(req.To)),
+		slices.ContainsFunc(strings.Fields(req.Subject), lacksWord),
+		slices.ContainsFunc(req.LabelIDs, lacksLabel),
+		slices.ContainsFunc(req.WithoutLabelIDs, hasLabel),
+		m.InternalDate.Before(req.After),
+		!req.Before.IsZero() && !m.InternalDate.Before(req.Before),
+		req.LargerThan > 0 && m.SizeEstimate <= req.LargerThan,
+		req.HasAttachment && len(m.Attachments) == 0,
+		hasLabel(gmailmcp.LabelTrash) && !req.IncludeTrash && !slices.Contains(req.LabelIDs, gmailmcp.LabelTrash),
+		req.Match != nil && !req.Match(m),
+	}
+	return !slices.Contains(failures, true)
+}
+
+func TestMessagesEqualsAPlainFilterOverAllMessages(t *testing.T) {
+	found := 0
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		box, c := newMailbox(t, noPacing)
+		labels := []string{
+			gmailmcp.LabelInbox, gmailmcp.LabelUnread, gmailmcp.LabelTrash, gmailmcp.LabelSent, gmailmcp.LabelCategorySocial,
+			box.AddLabel("Tax Returns/2026"), box.AddLabel(`The "best"`), box.AddLabel("!!!"),
+		}
+		all := fillAtRandom(r, box, labels)
+		for range 15 {
+			req := randomRequest(r, labels)
+			if !req.Before.IsZero() && req.After.After(req.Before) {
+				continue
+			}
+			want := slices.DeleteFunc(slices.Clone(all), func(m *gmailmcp.Message) bool { return !plainFilter(req, m) })
+			got, err := collect(c.Messages(t.Context(), req))
+			require.NoError(t, err, "seed %d: %+v", seed, req)
+			require.ElementsMatch(t, messageIDs(want), messageIDs(got), "seed %d: %+v", seed, req)
+			found += len(got)
+
+			for _, m := range got[:min(len(got), 2)] {
+				direct, err := c.GetMessage(t.Context(), &gmailmcp.GetMessageRequest{MessageID: m.ID, MessageFormat: req.MessageFormat})
+				require.NoError(t, err)
+				require.Equal(t, direct, m, "seed %d: %+v", seed, req)
+			}
+		}
+	}
+	assert.Greater(t, found, 1000)
+}
+
+func TestFindingFiveHundredMessagesTakesFewRequests(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	var want []string
+	for i := range 500 {
+		others := addThread(box, []int{1, 1, 1, 1, 6}[i%5])
+		want = append(want, box.AddMessage(gmailmcp.Message{ThreadID: others, Sender: "lee@example.com"}).ID)
+	}
+	got, err := collect(c.Messages(t.Context(), &gmailmcp.MessagesRequest{From: "lee@example.com", MessageFormat: gmailmcp.FormatMetadataOnly}))
+	require.NoError(t, err)
+	assert.ElementsMatch(t, want, messageIDs(got))
+	assert.Equal(t, 210, c.Usage().DailyRequests)
+}
+
+func TestMessagesTakesTheCheapestCall(t *testing.T) {
+	const lee, ann = "lee@example.com", "ann.lee@example.com"
+	for name, tc := range map[string]struct {
+		senders []string
+		req     gmailmcp.MessagesRequest
+		reads   []string
+	}{
+		"the preview says no":     {senders: []string{ann, ann}},
+		"the preview is enough":   {senders: []string{lee, lee}, req: gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatMinimal}},
+		"one body":                {senders: []string{ann, lee, ann}, reads: []string{"get_message"}},
+		"two bodies":              {senders: []string{lee, ann, lee}, reads: []string{"get_thread"}},
+		"a cut preview":           {senders: []string{ann, ann, ann, ann, ann, lee}, reads: []string{"get_thread"}},
+		"a source for each":       {senders: []string{lee, ann, lee}, req: gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatRaw}, reads: []string{"get_message", "get_message"}},
+		"Gmail's labels are free": {senders: []string{ann}, req: gmailmcp.MessagesRequest{LabelIDs: []string{gmailmcp.LabelInbox}}},
+	} {
+		box, c := newMailbox(t)
+		threadID := ""
+		for _, sender := range tc.senders {
+			threadID = box.AddMessage(gmailmcp.Message{ThreadID: threadID, Sender: sender}).ThreadID
+		}
+		tc.req.From = lee
+		require.NoError(t, errOf(collect(c.Messages(t.Context(), &tc.req))), name)
+		assert.Equal(t, append([]string{"search_threads"}, tc.reads...), toolsCalled(box), name)
+	}
+}
+
+func TestMessagesReadsNoMoreThanItsLimit(t *testing.T) {
+	box, c := newMailbox(t)
+	ids := addThreads(box, 60)
+	got, err := collect(c.Messages(t.Context(), &gmailmcp.MessagesRequest{Limit: 2}))
+	require.NoError(t, err)
+	thread := box.Thread(ids[0]).Messages
+	assert.Equal(t, []string{thread[6].ID, thread[5].ID}, messageIDs(got), "newest first")
+	assert.LessOrEqual(t, len(box.Calls()), 1+2)
+}
+
+func TestThreadQueryOnlyNarrows(t *testing.T) {
+	box, c := newMailbox(t)
+	want := box.AddMessage(gmailmcp.Message{Sender: "lee@example.com", PlaintextBody: "lunch"}).ID
+	box.AddMessage(gmailmcp.Message{Sender: "lee@example.com", PlaintextBody: "work"})
+	box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", PlaintextBody: "dinner"})
+	got, err := collect(c.Messages(t.Context(), &gmailmcp.MessagesRequest{From: "Lee <lee@example.com>", ThreadQuery: "lunch OR dinner"}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{want}, messageIDs(got))
+}
+
+func TestPlainTextOfAnHTMLMailSurvivesTheTestForAttachments(t *testing.T) {
+	box, c := newMailbox(t)
+	box.AddMessage(gmailmcp.Message{Sender: "ann@example.com", HTMLBody: "<p>Signed</p>"}, contract)
+	got, err := collect(c.Messages(t.Context(), &gmailmcp.MessagesRequest{HasAttachment: true, MessageFormat: gmailmcp.FormatPlainText}))
+	require.NoError(t, err)
+	require.Len(t, got, 1)
+	assert.Contains(t, got[0].PlaintextBody, "Signed")
+}
+
+func TestAMessageThatCannotBeCheckedIsAnError(t *testing.T) {
+	const undated = `{"id":"m","sender":"ann@example.com"}`
+	preview := func(count int, message string) canned {
+		return payload(fmt.Sprintf(`{"threads":[{"id":"t","messageCount":%d,"messages":[%s]}]}`, count, message))
+	}
+	for name, tc := range map[string]struct {
+		replies []canned
+		kind    error
+	}{
+		"it has no date":      {[]canned{preview(1, undated), payload(undated)}, gmailmcp.ErrProtocol},
+		"it has only its id":  {[]canned{preview(1, `{"id":"m"}`), payload(`{"id":"m"}`)}, gmailmcp.ErrProtocol},
+		"it cannot be read":   {[]canned{preview(1, undated), toolError(200, "The caller does not have permission")}, gmailmcp.ErrPermissionDenied},
+		"its thread lacks it": {[]canned{preview(1, ``), payload(`{"id":"t","messageCount":1}`)}, gmailmcp.ErrWithheld},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, c := scripted(t, tc.replies...)
+			yielded := 0
+			for m, err := range c.Messages(t.Context(), &gmailmcp.MessagesRequest{After: epoch, MessageFormat: gmailmcp.FormatMetadataOnly}) {
+				assertKinds(t, err, tc.kind)
+				assert.Equal(t, "t", m.ThreadID)
+				yielded++
+			}
+			assert.Equal(t, 1, yielded)
+		})
+	}
+}
+
+func TestMessagesNamesABadFieldBeforeAnySearch(t *testing.T) {
+	box, c := newMailbox(t)
+	work := box.AddLabel("Work")
+	for says, req := range map[string]gmailmcp.MessagesRequest{
+		`LabelIDs has "work", which is a label's name; its id is "` + work: {LabelIDs: []string{"work"}},
+		`WithoutLabelIDs has "Label_404", which is the id of no label`:     {WithoutLabelIDs: []string{"Label_404"}},
+		"LabelIDs has SPAM":                     {LabelIDs: []string{gmailmcp.LabelSpam}},
+		"and so has WithoutLabelIDs":            {LabelIDs: []string{work}, WithoutLabelIDs: []string{work}},
+		"After is later than Before":            {After: epoch.Add(time.Second), Before: epoch},
+		`From has "Ann"`:                        {From: "Ann"},
+		`From has "example.com"`:                {From: "example.com"},
+		`To has "a@example.com, b@example.com"`: {To: "a@example.com, b@example.com"},
+		"Subject is blank":                      {Subject: " "},
+		"ThreadQuery has the label id":          {ThreadQuery: "label:Label_1"},
+		"Limit is negative":                     {Limit: -1},
+		"LargerThan is negative":                {LargerThan: -1},
+		`MessageFormat "full"`:                  {MessageFormat: "full"},
+		"cannot be RAW with HasAttachment":      {MessageFormat: gmailmcp.FormatRaw, HasAttachment: true},
+	} {
+		_, err := collect(c.Messages(t.Context(), &req))
+		assertKinds(t, err, gmailmcp.ErrInvalidArgument)
+		assert.ErrorContains(t, err, says)
+	}
+	assert.Empty(t, box.Calls("search_threads"))
+}
+
+func BenchmarkMessages(b *testing.B) {
+	for _, threads := range []int{500, 5000} {
+		b.Run(fmt.Sprint(threads, " threads"), func(b *testing.B) {
+			c := newClient(b, inMemory(newOffsetInbox(threads)), noPacing)
+			req := &gmailmcp.MessagesRequest{From: "@example.com", MessageFormat: gmailmcp.FormatMetadataOnly}
+			for b.Loop() {
+				found, err := collect(c.Messages(b.Context(), req))
+				require.NoError(b, err)
+				require.Len(b, found, threads)
+			}
+		})
+	}
+}
