@@ -72,7 +72,7 @@ func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) ite
 			concurrency:       cmp.Or(req.Concurrency, defaultConcurrency),
 			limit:             req.Limit,
 			limitCountsErrors: true,
-			skip:              req.Skip,
+			skip:              func(id string, _ int) bool { return req.Skip != nil && req.Skip(id) },
 			read: func(ctx context.Context, c *Client, preview *Thread) []fetched[Thread] {
 				thread, err := c.wholeThread(ctx, preview, format)
 				if err != nil {
@@ -142,7 +142,7 @@ type fetcher[T any] struct {
 	limitCountsErrors bool
 	// read runs on a goroutine of its own. skip and keep run on the loop's, and may be nil.
 	read func(ctx context.Context, c *Client, preview *Thread) []fetched[T]
-	skip func(threadID string) bool
+	skip func(threadID string, messageCount int) bool
 	keep func(*T) bool
 
 	count         int    // toward limit
@@ -193,7 +193,7 @@ func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq[[
 
 		var queue []chan []fetched[T]
 		for _, preview := range previews {
-			if f.skip != nil && f.skip(preview.ID) {
+			if f.skip != nil && f.skip(preview.ID, preview.MessageCount) {
 				continue
 			}
 			result := make(chan []fetched[T], 1)

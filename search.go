@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
 // A MessagesRequest says which messages are wanted: those for which every field
@@ -88,11 +90,19 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 			yield(nil, e)
 			return
 		}
+		threads := hook.ThreadsOf(ctx)
+		listing := threadListing(s.threadSearch())
+		if threads.Only != "" {
+			listing.fetch = func(context.Context, *Client, string) (page[Thread], error) {
+				return page[Thread]{items: []*Thread{{ID: threads.Only}}}, nil
+			}
+		}
 		f := fetcher[Message]{
-			walk:        threadListing(s.threadSearch()).newWalk(c),
+			walk:        listing.newWalk(c),
 			concurrency: defaultConcurrency,
 			limit:       req.Limit,
 			read:        s.read,
+			skip:        threads.Skip,
 			keep:        req.Match,
 		}
 		f.run(ctx, yield)

@@ -11,6 +11,7 @@ import (
 	"gmailmcp.example/gmailmcp/internal/answers"
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/fault"
+	"gmailmcp.example/gmailmcp/internal/hook"
 	"gmailmcp.example/gmailmcp/internal/keylock"
 	"gmailmcp.example/gmailmcp/internal/quota"
 	"gmailmcp.example/gmailmcp/internal/retry"
@@ -163,6 +164,9 @@ func (c *Client) withGuard(g *guard, lock *keylock.Handle, next stage) stage {
 // attempt is the innermost stage. It counts one exchange, makes it and classifies its error.
 func (c *Client) attempt(post func(context.Context, call) error) stage {
 	return func(ctx context.Context, call call) *fault.Verdict {
+		if err := hook.Charge(ctx, call.Tool.Requests); err != nil {
+			return &fault.Verdict{Stopped: err}
+		}
 		if c.budget != nil && !c.budget.Spend(call.Tool.Requests) {
 			return budgetSpent()
 		}
