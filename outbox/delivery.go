@@ -122,13 +122,12 @@ func (d *delivery) finish(ctx context.Context, messageID, threadID string, at ti
 // settle finds out what became of the draft. When it returns nil, either the
 // entry is marked as sent, or the draft is there and no send of it is under way.
 func (d *delivery) settle(ctx context.Context) error {
-	if d.entry.isInDoubt() {
+	if wait := d.timeUntilQuiet(); wait > 0 {
 		if err := d.inspect(ctx); d.entry.isSent() || isFailure(err) {
 			return err
 		}
-		// Gmail may still be working on the send.
-		if err := quota.Sleep(ctx, lease.Patience(d.entry.Attempted, lease.ShortTerm)); err != nil {
-			return err
+		if err := quota.Sleep(ctx, wait); err != nil {
+			return fmt.Errorf("waiting %v in case Gmail is still sending the draft: %w", wait, err)
 		}
 	}
 	err := d.inspect(ctx)
@@ -136,6 +135,18 @@ func (d *delivery) settle(ctx context.Context) error {
 		d.entry.Attempted = time.Time{}
 	}
 	return err
+}
+
+// timeUntilQuiet returns how much longer Gmail may be working on a send of the draft.
+func (d *delivery) timeUntilQuiet() time.Duration {
+	if !d.entry.isInDoubt() {
+		return 0
+	}
+	wait := lease.Patience(d.entry.Attempted, lease.ShortTerm)
+	if !d.mayHaveSent { // The attempt was an earlier holder's, so the wait for its lease counts.
+		wait -= d.held.Silence
+	}
+	return wait
 }
 
 // isFailure reports whether an inspection ended without a finding.

@@ -195,3 +195,17 @@ func TestResultsWithoutIDs(t *testing.T) {
 		w.assertOnlyMail(w.send("key", letter()))
 	})
 }
+
+func TestAfterACrashAKeyWaitsOneTermAndNotTwo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.FailNext("send_message", gmailmcptest.Stall())
+		ctx, crash := context.WithTimeout(w.Context(), time.Second)
+		defer crash()
+		_, err := outbox.New(w.client(), w.mortalStore(2)).Send(ctx, "key", letter())
+		require.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+
+		start := time.Now()
+		w.assertOnlyMail(w.send("key", letter()))
+		assert.WithinRange(w, time.Now(), start.Add(30*time.Second), start.Add(33*time.Second))
+	})
+}

@@ -51,7 +51,7 @@ func New(c *gmailmcp.Client, s store.Store) *Outbox {
 // answer a stored approval, call Send again under [gmailmcp.ContextWithAnswer].
 //
 // After any error it is safe to call Send again. Send waits while another caller
-// has the key, and for up to a minute after a crash or an unknown outcome.
+// has the key, and for about 30 seconds after a crash or an unknown outcome.
 //
 // Scope: gmail.modify. Cost: two requests, and none for a key that is done.
 func (o *Outbox) Send(ctx context.Context, key string, req *gmailmcp.CreateDraftRequest) (*gmailmcp.Message, error) {

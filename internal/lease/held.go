@@ -15,6 +15,8 @@ import (
 type Held[T any] struct {
 	// Value is the holder's copy of the record's value. Save and Release store it.
 	Value T
+	// Silence is how long the last holder was seen not to renew, or zero if the lease was free.
+	Silence time.Duration
 
 	record record.Record[State[T]]
 	term   time.Duration

@@ -13,6 +13,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"time"
 
 	"gmailmcp.example/gmailmcp/internal/quota"
@@ -75,8 +76,12 @@ func Acquire[T any](ctx context.Context, rec record.Record[State[T]], term time.
 					return err
 				}
 			}
-			if s.Lease.Holder != "" && !rival.hasLapsed(s.Lease, term) {
-				return errBusy
+			if s.Lease.Holder != "" {
+				silence := rival.watch(s.Lease)
+				if silence < Patience(s.Lease.Renewed, term) {
+					return errBusy
+				}
+				h.Silence = silence
 			}
 			h.Value, taken = s.Value, time.Now()
 			s.Lease = Lease{Holder: h.holder, Renewed: taken.UTC()}
@@ -90,12 +95,12 @@ func Acquire[T any](ctx context.Context, rec record.Record[State[T]], term time.
 			return nil, err
 		}
 		if err := quota.Sleep(ctx, pause); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("waiting while %w: %w", errBusy, err)
 		}
 	}
 }
 
-var errBusy = errors.New("another process holds the lease")
+var errBusy = errors.New("another caller holds the lease")
 
 // A sighting is another holder's lease, and when this process first saw it.
 type sighting struct {
@@ -103,10 +108,10 @@ type sighting struct {
 	since time.Time
 }
 
-// hasLapsed notes the current lease, and reports whether it has stayed the same for too long.
-func (s *sighting) hasLapsed(current Lease, term time.Duration) bool {
+// watch notes the current lease, and returns how long it has stayed the same.
+func (s *sighting) watch(current Lease) time.Duration {
 	if !s.lease.equal(current) {
 		*s = sighting{lease: current, since: time.Now()}
 	}
-	return time.Since(s.since) >= Patience(current.Renewed, term)
+	return time.Since(s.since)
 }
