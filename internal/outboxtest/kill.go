@@ -159,7 +159,7 @@ func (p *process) runUntilKilled(t *testing.T) bool {
 	}
 	time.Sleep(time.Duration(p.random.Int64N(int64(2 * time.Millisecond))))
 	kill()
-	<-exited
+	_ = <-exited // It reports the kill.
 	return assert.NotContains(t, output.String(), "Error Trace:")
 }
 
