@@ -88,3 +88,32 @@ func TestMailOfAnyShapeIsFoundAfterALostReply(t *testing.T) {
 		})
 	}
 }
+
+func TestAReplyThatTheClientAddressedIsFound(t *testing.T) {
+	inWorld(t, func(w *world) {
+		original := w.box.AddMessage(gmailmcp.Message{
+			Raw: "From: ann@example.com\r\nReply-To: desk@example.com\r\nCc: bo@example.com\r\nSubject: Friday?\r\n\r\nCan you come?",
+		})
+		w.box.FailNext("send_message", gmailmcptest.LostReply())
+		w.assertOnlyMail(w.send("key", &gmailmcp.CreateDraftRequest{ReplyToMessageID: original.ID, ReplyAll: true, Body: "Yes."}))
+		assert.Equal(w, []string{"desk@example.com"}, w.box.Sent()[0].ToRecipients)
+	})
+}
+
+func TestAReplyThatTheClientAddressedIsNotTakenForMailToOthers(t *testing.T) {
+	inWorld(t, func(w *world) {
+		reply := w.question()
+		unaddressed := reply("Yes.")
+		unaddressed.To = nil
+		draft := w.leaveDraft("key", unaddressed)
+		w.discard(draft)
+		time.Sleep(time.Minute)
+
+		for _, to := range []string{"bo@example.com", ann} {
+			assert.ErrorIs(w, w.failToSend("key", unaddressed), outbox.ErrDraftGone)
+			_, err := w.user.SendMessage(w.Context(), &gmailmcp.SendMessageRequest{To: []string{to}, ReplyThreadID: draft.ThreadID, Body: "I will."})
+			require.NoError(w, err)
+		}
+		assert.Equal(w, w.box.Sent()[1].ID, w.send("key", unaddressed).ID)
+	})
+}

@@ -62,7 +62,7 @@ func (d *delivery) createDraft(ctx context.Context) error {
 		started := time.Now().UTC()
 		draft, err := d.client.CreateDraft(ctx, d.req)
 		if err == nil && draft.ID == "" {
-			return fmt.Errorf("%w: Gmail gave no id for the new draft, so it was not sent", gmailmcp.ErrProtocol)
+			return &gmailmcp.Error{Kind: gmailmcp.ErrProtocol, Message: "the new draft came without an id, so it was not sent"}
 		}
 		if err == nil {
 			*d.entry = entry{
@@ -157,7 +157,7 @@ func (d *delivery) explain(err error) error {
 	if d.held.Lost() { // Then err is a cancellation that the caller did not ask for.
 		return unknownOutcome(lease.ErrLost)
 	}
-	if d.entry.isInDoubt() {
+	if d.entry.isInDoubt() || errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
 		return unknownOutcome(err)
 	}
 	return err

@@ -2,6 +2,7 @@ package outbox_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -72,9 +73,9 @@ func TestAfterACrashAtAnyStepTheNextProcessSendsOnce(t *testing.T) {
 
 func TestASendThatGmailIsStillWorkingOnIsNotRepeated(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.intercept("send_message", func(pass func() *http.Response) (*http.Response, error) {
+		w.intercept("send_message", func(pass func() *http.Response) *http.Response {
 			time.AfterFunc(25*time.Second, func() { pass().Body.Close() })
-			return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}, nil
+			return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}
 		})
 		ctx, cancel := context.WithTimeout(w.Context(), time.Second)
 		defer cancel()
@@ -93,7 +94,9 @@ func TestACallGivesUpAfterThreeUnknownOutcomes(t *testing.T) {
 		inWorld(t, func(w *world) {
 			cut := gmailmcptest.CutConnection()
 			w.box.FailNext(tool, cut, cut, cut)
-			assert.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrOutcomeUnknown)
+			err := w.failToSend("key", letter())
+			assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+			assert.ErrorContains(w, err, "safe to send the same key again")
 			assert.Len(w, w.box.Calls(tool), 3)
 			w.assertOnlyMail(w.send("key", letter()))
 		})
@@ -160,11 +163,11 @@ func TestARequestOfAFrozenProcessThatArrivesLateSendsNoSecondMail(t *testing.T) 
 			other := outbox.New(w.client(), w.store)
 			frozen := w.mortalStore(1000)
 			w.store = frozen
-			w.intercept(tool, func(pass func() *http.Response) (*http.Response, error) {
+			w.intercept(tool, func(pass func() *http.Response) *http.Response {
 				frozen.updatesLeft.Store(0)
 				time.Sleep(10 * time.Minute)
 				frozen.updatesLeft.Store(1000)
-				return pass(), nil
+				return pass()
 			})
 			var wg sync.WaitGroup
 			wg.Go(func() {
@@ -207,5 +210,36 @@ func TestAfterACrashAKeyWaitsOneTermAndNotTwo(t *testing.T) {
 		start := time.Now()
 		w.assertOnlyMail(w.send("key", letter()))
 		assert.WithinRange(w, time.Now(), start.Add(30*time.Second), start.Add(33*time.Second))
+	})
+}
+
+func TestWithRecipientsStopsAMailAndADraftThatWasReaddressed(t *testing.T) {
+	inWorld(t, func(w *world) {
+		draft := w.leaveDraft("edited", letter())
+		w.edit(&gmailmcp.UpdateDraftRequest{DraftID: draft.ID, Bcc: []string{"eve@example.net"}})
+		onlyAnn := gmailmcp.WithRecipients(func(address string) bool { return address == ann })
+		w.out = outbox.New(w.client(onlyAnn, answering(gmailmcp.AllowOnce)), w.store)
+
+		assert.ErrorIs(w, w.failToSend("edited", letter()), gmailmcp.ErrNotAllowed)
+		assert.ErrorIs(w, w.failToSend("other", &gmailmcp.CreateDraftRequest{To: []string{"eve@example.net"}}), gmailmcp.ErrNotAllowed)
+		w.assertOnlyMail(w.send("allowed", letter()))
+	})
+}
+
+func TestAnAnswerIsSpentByASendWhoseOutcomeWasUnknown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.RequireApproval("send_message")
+		sendWithNewAnswer := func(fault gmailmcptest.Fault) (*gmailmcp.Message, error) {
+			failure, ok := errors.AsType[*gmailmcp.Error](w.failToSend("key", letter()))
+			require.True(w, ok)
+			w.box.FailNext("send_message", fault)
+			return w.out.Send(gmailmcp.ContextWithAnswer(w.Context(), failure.Approval, gmailmcp.AllowOnce), "key", letter())
+		}
+		_, err := sendWithNewAnswer(gmailmcptest.ErrorPage(http.StatusBadGateway))
+		assert.ErrorIs(w, err, gmailmcp.ErrApprovalStale)
+
+		sent, err := sendWithNewAnswer(gmailmcptest.LostReply())
+		require.NoError(w, err)
+		w.assertOnlyMail(sent)
 	})
 }

@@ -24,6 +24,7 @@ func fingerprint(req *gmailmcp.CreateDraftRequest) string {
 	h.text("body", req.Body)
 	h.text("htmlBody", req.HTMLBody)
 	h.text("replyToMessageId", repliesTo(req))
+	h.flag("replyAll", req.ReplyAll)
 	h.flag("includeSignature", req.IncludeSignature)
 	for _, file := range req.Attachments {
 		h.flag("attachment", true)

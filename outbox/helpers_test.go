@@ -3,12 +3,9 @@ package outbox_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -19,6 +16,7 @@ import (
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/internal/outboxtest"
 	"gmailmcp.example/gmailmcp/outbox"
 	"gmailmcp.example/gmailmcp/store"
 )
@@ -36,20 +34,31 @@ type world struct {
 	store store.Store
 	out   *outbox.Outbox
 	user  *gmailmcp.Client // the person, at work in Gmail
+
+	hidesSentDrafts bool
 }
 
+// inWorld runs the test twice, because reports differ on what becomes of a sent
+// draft's id: it stays readable, or it is not found.
 func inWorld(t *testing.T, test func(*world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		w := &world{T: t, box: gmailmcptest.NewServer(), store: store.Memory()}
-		defer w.box.Close()
-		w.out = outbox.New(w.client(), w.store)
-		w.user = w.client(answering(gmailmcp.AllowOnce))
-		test(w)
-	})
+	for name, hide := range map[string]bool{"sent drafts readable": false, "sent drafts not found": true} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				w := &world{T: t, box: gmailmcptest.NewServer(), store: store.Memory(), hidesSentDrafts: hide}
+				defer w.box.Close()
+				w.out = outbox.New(w.client(), w.store)
+				w.user = w.client(answering(gmailmcp.AllowOnce))
+				test(w)
+			})
+		})
+	}
 }
 
 func (w *world) client(opts ...option.ClientOption) *gmailmcp.Client {
+	if w.hidesSentDrafts {
+		opts = append(opts, outboxtest.HideSentDrafts())
+	}
 	c, err := gmailmcp.NewClient(w.Context(), append(w.box.ClientOptions(), opts...)...)
 	require.NoError(w, err)
 	return c
@@ -128,42 +137,33 @@ func (w *world) question() func(body string) *gmailmcp.CreateDraftRequest {
 	}
 }
 
-// intercept makes the outbox's calls of one tool go to handle, which may pass them on.
-func (w *world) intercept(tool string, handle func(pass func() *http.Response) (*http.Response, error)) {
-	transport := roundTripper(func(r *http.Request) (*http.Response, error) {
+// intercept makes the outbox's calls of one tool go to handle. The function that
+// handle gets passes the call on, even if its caller has given up.
+func (w *world) intercept(tool string, handle func(pass func() *http.Response) *http.Response) {
+	client := w.client(outboxtest.Intercept(tool, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		body, err := io.ReadAll(r.Body)
 		require.NoError(w, errors.Join(err, r.Body.Close()))
-		pass := func() *http.Response {
+		return handle(func() *http.Response {
 			passed := r.Clone(w.Context())
 			passed.Body = io.NopCloser(bytes.NewReader(body))
-			passed.Header.Set("Authorization", "Bearer "+gmailmcptest.Token)
-			recorder := httptest.NewRecorder()
-			w.box.ServeHTTP(recorder, passed)
-			return recorder.Result()
-		}
-		if r.Header.Get("Mcp-Name") != tool {
-			return pass(), nil
-		}
-		return handle(pass)
-	})
-	w.out = outbox.New(w.client(option.WithHTTPClient(&http.Client{Transport: transport})), w.store)
+			resp, err := next.RoundTrip(passed)
+			assert.NoError(w, err)
+			return resp
+		}), nil
+	}))
+	w.out = outbox.New(client, w.store)
 }
 
 // replaceResult lets the tool run, and gives the outbox this result in place of the real one.
 func (w *world) replaceResult(tool, result string) {
-	w.intercept(tool, func(pass func() *http.Response) (*http.Response, error) {
+	w.intercept(tool, func(pass func() *http.Response) *http.Response {
 		resp := pass()
-		var envelope struct{ ID json.RawMessage }
-		require.NoError(w, json.NewDecoder(resp.Body).Decode(&envelope))
-		reply := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"result":{"structuredContent":%s}}`, envelope.ID, result)
-		resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))
-		return resp, nil
+		defer resp.Body.Close()
+		replaced, err := outboxtest.Answer(resp.Body, `{"structuredContent":`+result+`}`)
+		assert.NoError(w, err)
+		return replaced
 	})
 }
-
-type roundTripper func(*http.Request) (*http.Response, error)
-
-func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
 var errStoreDown = errors.New("the store is down")
 

@@ -1,6 +1,8 @@
 package outbox_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/internal/outboxtest"
 	"gmailmcp.example/gmailmcp/outbox"
 )
 
@@ -89,6 +92,7 @@ func (w *world) edit(req *gmailmcp.UpdateDraftRequest) {
 func TestASentDraftThatCanStillBeRead(t *testing.T) {
 	for name, fields := range map[string]string{
 		"with its message":  `"labelIds":["SENT"],"toRecipients":["ann@example.com"],"messageId":%q`,
+		"without labels":    `"messageId":%q`,
 		"with a label only": `"labelIds":["SENT"],"snippet":%q`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -107,5 +111,36 @@ func TestATrashedDraftThatCanStillBeReadIsNotSent(t *testing.T) {
 		w.replaceResult("get_draft", `{"labelIds":["DRAFT","TRASH"]}`)
 		assert.ErrorIs(w, w.failToSend("key", letter()), outbox.ErrDraftGone)
 		assert.Empty(w, w.box.Sent())
+	})
+}
+
+func TestAQuestionAboutReadingTheThreadIsAnsweredLikeAnyOther(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.out = outbox.New(w.client(outboxtest.HideSentDrafts()), w.store)
+		w.box.RequireApproval("get_thread")
+		w.box.FailNext("send_message", gmailmcptest.LostReply())
+		err := w.failToSend("key", letter())
+		assert.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		failure, ok := errors.AsType[*gmailmcp.Error](err)
+		require.True(w, ok)
+		require.NotNil(w, failure.Approval)
+
+		sent, err := w.out.Send(gmailmcp.ContextWithAnswer(w.Context(), failure.Approval, gmailmcp.AllowOnce), "key", letter())
+		require.NoError(w, err)
+		w.assertOnlyMail(sent)
+	})
+}
+
+func TestADraftThatTheUserSendsWhileBeingAskedCountsAsSent(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.RequireApproval("send_message")
+		hasty := w.client(gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) {
+			w.sendByHand(w.onlyDraft())
+			return gmailmcp.AllowOnce, nil
+		}))
+		sent, loaded, err := outbox.New(hasty, w.store).LoadOrSend(w.Context(), "key", letter())
+		require.NoError(w, err)
+		assert.True(w, loaded)
+		w.assertOnlyMail(sent)
 	})
 }

@@ -72,7 +72,7 @@ func (o *Outbox) LoadOrSend(ctx context.Context, key string, req *gmailmcp.Creat
 
 func (o *Outbox) loadOrSend(ctx context.Context, key string, req *gmailmcp.CreateDraftRequest) (*gmailmcp.Message, bool, error) {
 	if !hasRecipient(req) {
-		return nil, false, fmt.Errorf("%w: a mail needs a recipient, or a message to reply to", gmailmcp.ErrInvalidArgument)
+		return nil, false, &gmailmcp.Error{Kind: gmailmcp.ErrInvalidArgument, Message: "a mail needs a recipient, or a message to reply to"}
 	}
 	mail := fingerprint(req)
 	var seen *entry
@@ -114,10 +114,14 @@ func (o *Outbox) Forget(ctx context.Context, key string) error {
 	return nil
 }
 
-// unknownOutcome marks an error after which the mail may have been sent.
+// unknownOutcome marks an error after which the mail may have been sent, and says what to do.
 func unknownOutcome(err error) error {
-	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
-		return err
+	const hint = "it is safe to send the same key again"
+	if !errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
+		return fmt.Errorf("%w (%s): %w", gmailmcp.ErrOutcomeUnknown, hint, err)
 	}
-	return fmt.Errorf("%w (send the key again to settle it): %w", gmailmcp.ErrOutcomeUnknown, err)
+	if e, ok := errors.AsType[*gmailmcp.Error](err); ok && errors.Is(e, gmailmcp.ErrOutcomeUnknown) {
+		e.Hint = hint // The client's own hint is for a send without a key.
+	}
+	return err
 }

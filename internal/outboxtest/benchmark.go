@@ -1,10 +1,8 @@
 package outboxtest
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"sync"
 	"testing"
 
@@ -22,7 +20,7 @@ import (
 // grows through [storetest.Sizes]. The endpoint answers at once.
 func Benchmark(b *testing.B, s store.Store) {
 	client, err := gmailmcp.NewClient(b.Context(), gmailmcp.WithLimiter(nil),
-		option.WithEndpoint("https://gmailmcptest.invalid/mcp/v1"), option.WithHTTPClient(&http.Client{Transport: instantEndpoint{}}))
+		option.WithEndpoint("https://gmailmcptest.invalid/mcp/v1"), option.WithHTTPClient(&http.Client{Transport: roundTripper(instantEndpoint)}))
 	require.NoError(b, err)
 	out := outbox.New(client, s)
 	send := func(b *testing.B, n int) bool {
@@ -59,16 +57,7 @@ func Benchmark(b *testing.B, s store.Store) {
 
 // instantEndpoint answers every call with the same ids. It keeps no mailbox,
 // whose growth would be measured too.
-type instantEndpoint struct{}
-
-func (instantEndpoint) RoundTrip(r *http.Request) (*http.Response, error) {
+func instantEndpoint(r *http.Request) (*http.Response, error) {
 	defer r.Body.Close()
-	var call struct{ ID json.RawMessage }
-	if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
-		return nil, err
-	}
-	w := httptest.NewRecorder()
-	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"structuredContent":{"id":"18f123456789abcd","threadId":"18f123456789abcd"}}}`, call.ID)
-	return w.Result(), nil
+	return Answer(r.Body, `{"structuredContent":{"id":"18f123456789abcd","threadId":"18f123456789abcd"}}`)
 }

@@ -166,6 +166,7 @@ func (p *process) runUntilKilled(t *testing.T) bool {
 func newOutbox(t *testing.T, endpoint string, s store.Store) *outbox.Outbox {
 	lease.ShortTerm = 500 * time.Millisecond
 	client, err := gmailmcp.NewClient(t.Context(),
+		HideSentDrafts(), // This is the harder case: only the thread can tell.
 		option.WithEndpoint(endpoint),
 		option.WithTokenSource(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: gmailmcptest.Token})),
 		gmailmcp.WithLimiter(nil),
