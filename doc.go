@@ -3,7 +3,8 @@
 //
 // Make a [Client] with [NewClient] and Google's usual options. It has a method
 // for each of the endpoint's tools, and iterators that do the paging:
-// [Client.Threads], [Client.FetchThreads], [Client.Drafts] and [Client.Filters].
+// [Client.Messages], [Client.Threads], [Client.FetchThreads], [Client.Drafts] and
+// [Client.Filters]. [WithTools] and [WithRecipients] limit what it may do.
 //
 // # Errors
 //
@@ -11,7 +12,7 @@
 // such as [ErrNotFound]. Three need a plan:
 //
 //   - [ErrOutcomeUnknown]: a write may have happened. The client does not send
-//     it again, and the error says how to find out.
+//     it again. Package outbox finds out, and sends a mail exactly once.
 //   - [ErrApprovalRequired]: the endpoint wants a person to agree first. See
 //     [WithApprover] and [ContextWithAnswer].
 //   - [ErrWithheld]: a loop has yielded all it can, and the endpoint kept some
@@ -26,6 +27,8 @@
 //
 // # Other packages
 //
-// Package login signs a person in, mailtext renders threads for a model, and
+// Package watch hands you each new mail, outbox sends a mail once, and agent
+// gives a model a few compact tools. Package login signs a person in, mailtext
+// renders mail as text, store keeps the records of watch and outbox, and
 // gmailmcptest is an in-memory endpoint for tests.
 package gmailmcp

@@ -123,7 +123,7 @@ func (e *Error) Unwrap() []error {
 
 // newError builds the caller's error from the verdict on a call.
 func newError(tool *catalog.Tool, v *fault.Verdict, approval *Approval) error {
-	if v.Stopped != nil {
+	if v.Stopped != nil && !v.MayHaveRun {
 		return withTool(tool.Name, v.Stopped)
 	}
 	kind, hint := v.Kind, v.Hint
@@ -133,7 +133,7 @@ func newError(tool *catalog.Tool, v *fault.Verdict, approval *Approval) error {
 	}
 	return &Error{
 		Kind:       kind,
-		Err:        v.Cause,
+		Err:        cmp.Or(v.Cause, v.Stopped),
 		Tool:       tool.Name,
 		HTTPStatus: v.Status,
 		Message:    v.Message,

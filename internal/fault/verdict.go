@@ -51,7 +51,7 @@ type Verdict struct {
 	// Question is what the endpoint asks, with ErrApprovalRequired.
 	Question *mcp.InputRequired
 	// Stopped is the error of a guard that kept the call from being sent. It is
-	// ready for the caller, and no other field is set beside it.
+	// ready for the caller.
 	Stopped error
 }
 
