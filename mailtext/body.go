@@ -2,17 +2,22 @@ package mailtext
 
 import (
 	"strings"
-	"unicode"
 
 	"golang.org/x/net/html"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/htmltext"
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
+// maxText is how many bytes of text are read from each part of a message.
+const maxText = 2 << 20
+
 const (
-	snippetNotice = "[snippet only]"
-	plainNotice   = "[its plain-text part says instead:]"
+	snippetNotice  = "[snippet only]"
+	plainNotice    = "[its plain-text part says instead:]"
+	hiddenNotice   = "[hidden text omitted]"
+	tooLargeNotice = "[cut: the message is too large to read to its end]"
 )
 
 // Body returns the readable text of m: its plain part when that holds all that
@@ -21,39 +26,22 @@ const (
 // many words as the HTML. With neither part, Body returns "[snippet only] " and
 // the snippet, and with no snippet or a nil m, "".
 //
-// Quotes stay. Control characters and direction overrides are spelled out as Go
-// escapes.
+// Text that the HTML hides from its reader is left out, and so is text past the
+// first 2 MiB of a part. A notice says so. Quotes stay, and links stay whole.
+// The result is [Printable].
 func Body(m *gmailmcp.Message) string {
 	if m == nil {
 		return ""
 	}
-	plain := tidy(m.PlaintextBody)
-	text, plainOnly := choosePart(plain, tidy(htmlText(m.HTMLBody, meaningStyles)))
-	switch s := snippet(m); {
-	case plainOnly != "" && !isStub(plain, text):
-		return text + "\n\n" + plainNotice + "\n" + plainOnly
-	case text == "" && s != "":
-		return snippetNotice + " " + s
+	c := readContent(m, false)
+	if c.isSnippet {
+		c.text = snippetNotice + " " + c.text
 	}
-	return text
-}
-
-// content is what a message says.
-type content struct {
-	text, plainOnly string
-	isSnippet       bool
-}
-
-func readContent(m *gmailmcp.Message, emphasis bool) content {
-	styles := meaningStyles
-	if emphasis {
-		styles = threadStyles
+	paragraphs := []string{c.text}
+	if c.plainOnly != "" && !c.isStub {
+		paragraphs = append(paragraphs, plainNotice+"\n"+c.plainOnly)
 	}
-	text, plainOnly := choosePart(tidy(m.PlaintextBody), tidy(htmlText(m.HTMLBody, styles)))
-	if text == "" {
-		return content{text: snippet(m), isSnippet: true}
-	}
-	return content{text: text, plainOnly: plainOnly}
+	return strings.TrimLeft(strings.Join(append(paragraphs, c.notices...), "\n\n"), "\n")
 }
 
 // Printable returns s, a subject, name or other text from mail, made safe for a
@@ -61,15 +49,40 @@ func readContent(m *gmailmcp.Message, emphasis bool) content {
 // escapes, and invisible padding goes. Line breaks and tabs stay.
 func Printable(s string) string { return printable.Text(printable.Visible(s)) }
 
-func snippet(m *gmailmcp.Message) string {
-	return tidy(html.UnescapeString(m.Snippet))
+// content is what a message says.
+type content struct {
+	text      string
+	isSnippet bool
+	plainOnly string // what the plain part says besides, when text is from the HTML
+	isStub    bool   // the plain part is much shorter than the HTML
+	notices   []string
+}
+
+// readContent reads both parts of m. For a transcript it marks emphasis, which
+// can be an answer inside a quote, and drops the clutter that mail programs add.
+func readContent(m *gmailmcp.Message, forTranscript bool) content {
+	rich := htmltext.Convert(m.HTMLBody, htmltext.Options{Emphasis: forTranscript, MaxBytes: maxText})
+	isCut := rich.Cut || len(rich.Text) > maxText || len(m.PlaintextBody) > maxText
+	plain := tidy(m.PlaintextBody)
+	rich.Text = tidy(rich.Text)
+	header := ""
+	if forTranscript {
+		plain, rich.Text, header = withoutClutter(plain), withoutClutter(rich.Text), m.Subject
+	}
+
+	c := choosePart(plain, rich, header)
+	// Gmail's snippet would bring hidden text back.
+	if c.text == "" && !rich.Hides {
+		c.text = tidy(html.UnescapeString(m.Snippet))
+		c.isSnippet = c.text != ""
+	}
+	if isCut {
+		c.notices = append(c.notices, tooLargeNotice)
+	}
+	return c
 }
 
 func tidy(s string) string {
-	return strings.TrimSpace(Printable(strings.TrimSpace(s)))
-}
-
-// isInvisible reports whether r is what newsletters pad their first lines with.
-func isInvisible(r rune) bool {
-	return r > unicode.MaxASCII && strings.ContainsRune("\u00ad\u034f\u180e\u200b\u200c\u200d\u2060\u2800\u3164\ufeff", r)
+	s = printable.Visible(prefix(s, maxText))
+	return replaceLinks(printable.Text(strings.TrimSpace(s)), unwrap)
 }

@@ -2,21 +2,14 @@ package mailtext
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"gmailmcp.example/gmailmcp"
 )
 
-const (
-	// gutter begins each line of mail. Unlike escaping what resembles a header,
-	// it leaves no look-alike to think of.
-	gutter = "| "
-
-	// contextBytes is how much of a dropped quote is shown above an answer to it.
-	contextBytes = 80
-)
+// contextBytes is how much of a folded quote is shown above an answer to it.
+const contextBytes = 64
 
 // An entry is a message as a transcript shows it.
 type entry struct {
@@ -24,7 +17,7 @@ type entry struct {
 	pieces  []piece // what stands below its header
 }
 
-// A piece is lines of a transcript. Those that stand for a quote can give it back.
+// A piece is lines of a transcript. Those that stand for a fold can give its text back.
 type piece struct {
 	lines    string
 	folded   string
@@ -32,52 +25,83 @@ type piece struct {
 	answered bool // lines hold the end of the quote, for the text below
 }
 
-// newEntry folds the quotes in m, and adds m to h.
+// newEntry folds what c, the content of m, repeats from h, and adds m to h. With
+// a nil h, it folds nothing.
 func newEntry(m *gmailmcp.Message, c content, h *history, links *linkTable) entry {
 	e := entry{message: m}
-	text, plainOnly := c.text, c.plainOnly
-	if c.isSnippet {
-		text = ""
+	switch {
+	case c.isSnippet:
+		e.addNotice(snippetNotice)
+	case c.text == "" && len(c.notices) == 0:
+		e.addNotice("[no text]")
 	}
-	d := parse(text)
-	done := 0
-	for _, q := range h.add(d, senderNames(m)) {
-		dropped := span{d.passages[q.first].inBody.start, d.passages[q.last].inBody.end}
-		e.pieces = append(e.pieces,
-			piece{lines: mailLines(links.shorten(text[done:dropped.start]))},
-			fold(q, text[dropped.start:dropped.end], q.last == len(d.passages)-1))
-		done = dropped.end
+	if h == nil {
+		e.addText(c.text, links)
+	} else {
+		e.addFolded(c.text, h, links)
 	}
-
-	rest := mailLines(links.shorten(text[done:]))
-	switch s := snippet(m); {
-	case text == "" && s == "":
-		rest = "[no text]\n"
-	case text == "":
-		rest = snippetNotice + "\n" + mailLines(s)
-	case plainOnly != "":
-		rest += plainNotice + "\n" + mailLines(links.shorten(plainOnly))
+	if c.plainOnly != "" {
+		e.addNotice(plainNotice)
+		e.addText(c.plainOnly, links)
 	}
-	e.pieces = append(e.pieces, piece{lines: rest})
+	for _, notice := range c.notices {
+		e.addNotice(notice)
+	}
 	return e
 }
 
-// fold returns what stands for q, whose text is quoted.
-func fold(q quote, quoted string, endsMessage bool) piece {
-	p := piece{folded: quoted, source: q.source}
-	switch {
-	case q.whole:
-		p.lines = fmt.Sprintf("[quote of #%d]\n", q.source+1)
-	case endsMessage:
-		p.lines = fmt.Sprintf("[quote from #%d]\n", q.source+1)
-	default:
-		p.lines = fmt.Sprintf("[quote from #%d, ending:]\n", q.source+1) + mailLines("> …"+ending(quoted))
+func (e *entry) addNotice(notice string) {
+	e.pieces = append(e.pieces, piece{lines: notice + "\n"})
+}
+
+func (e *entry) addText(text string, links *linkTable) {
+	e.pieces = append(e.pieces, piece{lines: mailLines(links.shorten(text))})
+}
+
+func (e *entry) addFolded(text string, h *history, links *linkTable) {
+	d := parse(text)
+	folds := h.fold(e.message, d)
+	done := 0
+	for i, f := range folds {
+		folded := span{start: d.lines[f.lines.start].inBody.start, end: d.lines[f.lines.end-1].inBody.end}
+		below := d.lines[f.lines.end:]
+		if i+1 < len(folds) {
+			below = d.lines[f.lines.end:folds[i+1].lines.start]
+		}
+		p := foldedPiece(f, folded.of(text), below, links)
+		if i > 0 && !p.answered && f.trails(folds[i-1]) {
+			p.lines = ""
+		}
+		e.addText(text[done:folded.start], links)
+		e.pieces = append(e.pieces, p)
+		done = folded.end
+	}
+	e.addText(text[done:], links)
+}
+
+// foldedPiece returns what stands for f, which has that text and those lines shown below it.
+func foldedPiece(f fold, text string, below []line, links *linkTable) piece {
+	p := piece{folded: text, source: f.source}
+	switch number := f.source + 1; {
+	case f.kind == sameClosing:
+		p.lines = fmt.Sprintf("[ends as #%d]\n", number)
+	case f.kind == sameHeader:
+		p.lines = fmt.Sprintf("[header of #%d]\n", number)
+	case f.kind == wholeQuote:
+		p.lines = fmt.Sprintf("[quote of #%d]\n", number)
+	case f.kind == partQuote && len(below) > 0 && mayAnswer(below[0]):
+		p.lines = fmt.Sprintf("[quote from #%d, ending:]\n", number) + mailLines("> …"+ending(links.shorten(text)))
 		p.answered = true
+	default:
+		p.lines = fmt.Sprintf("[quote from #%d]\n", number)
 	}
 	return p
 }
 
-// unfolded returns the lines of p with as much of the quote as room more bytes hold.
+// mayAnswer reports whether l may be an answer to a quote above it.
+func mayAnswer(l line) bool { return l.voice != marked && !isSeparator(l.text) }
+
+// unfolded returns the lines of p with as much of its text as room more bytes hold.
 func (p piece) unfolded(room int, links *linkTable) string {
 	limit := len(p.lines) + room
 	all := mailLines(links.shorten(p.folded))
@@ -88,36 +112,24 @@ func (p piece) unfolded(room int, links *linkTable) string {
 	if p.answered {
 		below += p.lines
 	}
-	if limit -= len(above) + len(below); limit < contextBytes {
+	limit -= len(above) + len(below)
+	if limit < contextBytes {
 		return p.lines
 	}
 	return above + cut(all, limit) + below
 }
 
-// mailLines returns text behind the gutter. Blank lines go from its ends, and a
-// run of them becomes one.
-func mailLines(text string) string {
-	var b strings.Builder
-	lines := scanLines(text)
-	for i, l := range lines {
-		b.WriteString(gutter + strings.TrimRight(text[l.inBody.start:l.inBody.end], " \t") + "\n")
-		if l.endsParagraph && i < len(lines)-1 {
-			b.WriteString("|\n")
-		}
-	}
-	return b.String()
-}
-
 // ending returns the last words of a quote, on one line.
 func ending(quoted string) string {
-	var words []string
-	for _, l := range scanLines(quoted) {
-		words = slices.AppendSeq(words, strings.FieldsSeq(l.text))
-	}
-	s := strings.Join(words, " ")
+	s := strings.Join(strings.Fields(textOf(scanLines(quoted))), " ")
 	start := max(len(s)-contextBytes, 0)
-	for start > 0 && (!utf8.RuneStart(s[start]) || s[start-1] != ' ' && len(s)-start < 2*contextBytes) {
-		start-- // Back to the start of a word, or in a long one, of a character.
+	for start > 0 && !canBeginAt(s, start) {
+		start--
 	}
 	return s[start:]
+}
+
+// canBeginAt reports whether a word begins at s[i], or a character if the word is very long.
+func canBeginAt(s string, i int) bool {
+	return s[i-1] == ' ' || len(s)-i >= 2*contextBytes && utf8.RuneStart(s[i])
 }

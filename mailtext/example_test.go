@@ -2,6 +2,7 @@ package mailtext_test
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
@@ -42,11 +43,22 @@ func ExampleThread() {
 	// #1 2026-11-02 09:30 UTC ann@example.com
 	// To: bo@example.com
 	// Subject: "Venue"
-	// Attachment: "hall.pdf" application/pdf
+	// Attached: "hall.pdf"
 	// | The hall costs 400 a day. Shall I book it?
 	// #2 09:45 bo@example.com
 	// | Yes.
-	// |
-	// | Ann schrieb:
 	// [quote of #1]
+}
+
+func ExampleLinks() {
+	thread := &gmailmcp.Thread{Messages: []*gmailmcp.Message{{
+		Sender:   "shop@example.com",
+		HTMLBody: `<a href="https://shop.example/track?code=` + strings.Repeat("7", 80) + `">Track it</a>`,
+	}}}
+	fmt.Print(mailtext.Thread(thread, mailtext.Options{}))
+	fmt.Printf("%.35s…\n", mailtext.Links(thread)[0])
+	// Output:
+	// #1 undated shop@example.com
+	// | Track it <shop.example 1>
+	// https://shop.example/track?code=777…
 }

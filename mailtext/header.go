@@ -3,6 +3,7 @@ package mailtext
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,10 +17,10 @@ import (
 // A headerWriter writes the headers of consecutive messages, and leaves out
 // what the earlier ones have said.
 type headerWriter struct {
-	options   Options
-	prev      *gmailmcp.Message
-	day, zone string
-	names     map[string]string // the name last shown for each address, in lower case
+	options Options
+	prev    *gmailmcp.Message
+	last    time.Time         // the date last shown
+	names   map[string]string // the name last shown for each address, in lower case
 }
 
 func newHeaderWriter(o Options) *headerWriter {
@@ -52,8 +53,8 @@ func (w *headerWriter) header(number int, m *gmailmcp.Message) string {
 	if topic(m) != topic(w.prev) {
 		fmt.Fprintf(&b, "Subject: %s\n", inQuotes(m.Subject))
 	}
-	for _, a := range m.Attachments {
-		fmt.Fprintf(&b, "Attachment: %s\n", strings.TrimSpace(inQuotes(a.Filename)+" "+oneWord(a.MIMEType)))
+	if len(m.Attachments) > 0 {
+		fmt.Fprintf(&b, "Attached: %s\n", attachments(m))
 	}
 	if n := len(m.AttachmentIDs) - len(m.Attachments); n > 0 {
 		fmt.Fprintf(&b, "[attachments of unknown name: %d]\n", n)
@@ -62,7 +63,7 @@ func (w *headerWriter) header(number int, m *gmailmcp.Message) string {
 	return b.String()
 }
 
-// date returns the time of m, with its day and zone if they have changed.
+// date returns the time of m, with its year, day and zone if they have changed.
 func (w *headerWriter) date(m *gmailmcp.Message) string {
 	t := dateOf(m)
 	if t.IsZero() {
@@ -70,14 +71,16 @@ func (w *headerWriter) date(m *gmailmcp.Message) string {
 	}
 	t = t.In(cmp.Or(w.options.Location, time.UTC))
 	text := t.Format("15:04")
-	if day := t.Format(time.DateOnly); day != w.day {
-		text = day + " " + text
-		w.day = day
+	switch {
+	case w.last.IsZero() || t.Year() != w.last.Year():
+		text = t.Format("2006-01-02 ") + text
+	case t.YearDay() != w.last.YearDay():
+		text = t.Format("Jan 2 ") + text
 	}
-	if zone := t.Format("MST"); zone != w.zone {
-		text += " " + zone
-		w.zone = zone
+	if w.last.IsZero() || t.Format("MST") != w.last.Format("MST") {
+		text += t.Format(" MST")
 	}
+	w.last = t
 	return text
 }
 
@@ -94,6 +97,20 @@ func (w *headerWriter) mailboxes(names map[string]string, addresses ...string) s
 		default:
 			list[i] = inQuotes(name) + " <" + oneWord(address) + ">"
 			w.names[key] = name
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// attachments lists the files of m, each with its type unless its name says the same.
+func attachments(m *gmailmcp.Message) string {
+	list := make([]string, len(m.Attachments))
+	for i, a := range m.Attachments {
+		list[i] = inQuotes(a.Filename)
+		extension := strings.ToLower(path.Ext(a.Filename))
+		subtype := strings.Replace(path.Base(a.MIMEType), "jpeg", "jpg", 1)
+		if a.MIMEType != "" && extension != "."+subtype {
+			list[i] += " " + oneWord(a.MIMEType)
 		}
 	}
 	return strings.Join(list, ", ")
@@ -117,10 +134,10 @@ func dateOf(m *gmailmcp.Message) time.Time {
 	return m.Date
 }
 
-// sameAudience reports whether a and b have the same recipients, as on a
-// mailing list, or are between the same people, as after a reply to all.
-func sameAudience(a, b *gmailmcp.Message) bool {
-	return slices.Equal(audience(a), audience(b)) || slices.Equal(audience(a, a.Sender), audience(b, b.Sender))
+// sameAudience reports whether m has the recipients of prev, as on a mailing
+// list, or is a reply to all who had prev.
+func sameAudience(m, prev *gmailmcp.Message) bool {
+	return slices.Equal(audience(m), audience(prev)) || slices.Equal(audience(m, m.Sender), audience(prev, prev.Sender, m.Sender))
 }
 
 // audience returns the recipients of m and the others as a sorted set, in lower case.

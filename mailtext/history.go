@@ -3,6 +3,7 @@ package mailtext
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 )
@@ -19,34 +20,40 @@ const (
 	maxShortPassages = 12
 )
 
-// A history finds quotes of the messages that were added to it.
+// A history finds what a message repeats from those that were added before it.
 type history struct {
 	messages []source
 	// openings maps the minExcerpt bytes from the start of a sentence, or all
 	// of a shorter message, to the first and the latest message that has them.
 	// Trying only two keeps the search linear, and a miss only keeps a quote.
-	openings map[string][2]place
+	openings    map[string][2]place
+	closings    map[closing]place
+	headerWords map[string]bool
 }
 
-func newHistory() *history { return &history{openings: map[string][2]place{}} }
-
-// senderNames returns what a header block may call the sender of m, in lower case.
-func senderNames(m *gmailmcp.Message) []string {
-	address := strings.ToLower(m.Sender)
-	return []string{address, strings.ToLower(displayNames(m)[address])}
+func newHistory() *history {
+	return &history{openings: map[string][2]place{}, closings: map[closing]place{}, headerWords: map[string]bool{}}
 }
 
 // A source is a message that later ones may quote.
 type source struct {
 	wording
 	unsigned int
-	sender   []string // the address and name, in lower case
+	date     time.Time
+	address  string          // of the sender, in lower case
+	name     map[string]bool // the words of the sender's name, and of the address before its "@"
 }
 
-// isNamedIn reports whether header names the sender of s.
-func (s source) isNamedIn(header string) bool {
-	header = strings.ToLower(header)
-	return slices.ContainsFunc(s.sender, func(name string) bool { return name != "" && strings.Contains(header, name) })
+func newSource(m *gmailmcp.Message, d *document) source {
+	address := strings.ToLower(m.Sender)
+	user, _, _ := strings.Cut(address, "@")
+	name := wordSet(user + " " + displayNames(m)[address])
+	return source{wording: d.wording, unsigned: d.unsigned, date: dateOf(m), address: address, name: name}
+}
+
+// isNamedIn reports whether text names the sender of s.
+func (s source) isNamedIn(text string) bool {
+	return slices.ContainsFunc(wordsOf(text), func(word string) bool { return len(word) > 1 && s.name[word] })
 }
 
 // A place is an offset in the wording of a message.
@@ -56,13 +63,14 @@ type place struct{ message, offset int }
 type quote struct {
 	first, last int // passages
 	source      int // message
-	whole       bool
+	kind        foldKind
 }
 
-// add returns the quotes in d, in order, and makes d a source for later ones.
-func (h *history) add(d *document, sender []string) []quote {
+// add returns the quotes in d, the text of m, in order. It makes m a source for later ones.
+func (h *history) add(m *gmailmcp.Message, d *document) []quote {
 	quotes := h.find(d)
-	h.messages = append(h.messages, source{d.wording, d.unsigned, sender})
+	h.messages = append(h.messages, newSource(m, d))
+	h.learnHeaders(m)
 	for _, n := range []int{len(d.wording.text), d.unsigned} {
 		if 0 < n && n < minExcerpt {
 			h.note(d.wording.text[:n], 0)
@@ -92,7 +100,7 @@ func (h *history) noteSentences(d *document, passages []passage) {
 
 // note records that the newest message has opening at offset.
 func (h *history) note(opening string, offset int) {
-	here := place{len(h.messages) - 1, offset}
+	here := place{message: len(h.messages) - 1, offset: offset}
 	switch seen, ok := h.openings[opening]; {
 	case !ok:
 		h.openings[opening] = [2]place{here, here}
@@ -155,7 +163,6 @@ func (h *history) follow(d *document, first int, from place) (q quote, stopped i
 		// Two people may have typed the same answer into the same unmarked quote.
 		return q, first
 	}
-	// Anyone may write a short answer below a colon, a banner or a form.
 	opening := d.passages[first]
 	isAttributed := source.isNamedIn(opening.header)
 	at := from.offset
@@ -166,23 +173,34 @@ func (h *history) follow(d *document, first int, from place) (q quote, stopped i
 		if p.voice == own && source.gaps[at].has(lineStart|sentenceStart) {
 			return q, i
 		}
-		for j := p.inWording.start; j < p.inWording.end; j++ {
-			if at == len(source.text) || !d.wording.agrees(j, source.wording, at) {
-				return q, i
-			}
-			at++
+		if !d.wording.repeats(p.inWording, source.wording, at) {
+			return q, i
 		}
+		at += p.inWording.len()
 		if p.endsStress && !source.gaps[at].has(stress) {
 			return q, i
 		}
-		whole := from.offset == 0 && at == len(source.text)
-		complete := whole || from.offset == 0 && at == source.unsigned
-		isMarked := opening.voice == marked && p.voice != unmarked
-		certain := at-from.offset >= minExcerpt || complete && (isMarked || isAttributed && at >= minUnmarked)
 		// Ending in mid-sentence could hide that a "not" was cut off.
-		if certain && source.gaps[at].has(sentenceStart) {
-			q.last, q.whole = i, whole
+		if !source.gaps[at].has(sentenceStart) {
+			continue
+		}
+		quoted := span{start: from.offset, end: at}
+		// Anyone may write a short answer below a colon, a banner or a form.
+		isPlainlyQuoted := opening.voice == marked && p.voice != unmarked || isAttributed && quoted.len() >= minUnmarked
+		if kind := source.kindOf(quoted); quoted.len() >= minExcerpt || kind != partQuote && isPlainlyQuoted {
+			q.last, q.kind = i, kind
 		}
 	}
 	return q, len(d.passages)
+}
+
+// kindOf says how much of s that part of its wording is.
+func (s source) kindOf(quoted span) foldKind {
+	switch quoted {
+	case span{end: len(s.text)}:
+		return wholeQuote
+	case span{end: s.unsigned}:
+		return unsignedQuote
+	}
+	return partQuote
 }

@@ -21,6 +21,7 @@ const (
 type line struct {
 	text          string // without its ">" marks
 	inBody        span
+	inWording     span
 	voice         voice
 	endsParagraph bool
 	isField       bool // "Label: value"
@@ -33,7 +34,7 @@ func scanLines(body string) []line {
 	offset := 0
 	for raw := range strings.SplitSeq(body, "\n") {
 		text := strings.TrimLeft(raw, "> \t\u00a0")
-		l := line{text: strings.TrimSpace(text), inBody: span{offset, offset + len(raw)}}
+		l := line{text: strings.TrimSpace(text), inBody: span{start: offset, end: offset + len(raw)}}
 		if marks := raw[:len(raw)-len(text)]; strings.Contains(marks, ">") {
 			l.voice = marked
 		}
@@ -50,53 +51,73 @@ func scanLines(body string) []line {
 // findUnmarked finds the lines that introduce a quote. When no ">" follows one,
 // all the rest may be quoted, since nothing shows where such a quote ends.
 func findUnmarked(lines []line) {
-	quoting := false
+	quoting, introduced := false, false
 	for i := range lines {
 		l := &lines[i]
-		if l.voice == own && (quoting || i > 0 && lines[i-1].introduces && lines[i-1].voice == own) {
+		if l.voice == own && (quoting || introduced) {
 			l.voice, quoting = unmarked, true
 		}
 		l.isField = isField(l.text)
 		l.endsHeader = endsHeader(lines[:i+1])
 		l.introduces = l.endsHeader || endsIntroduction(lines[:i+1])
+		introduced = l.introduces && l.voice == own
 	}
 }
 
 // endsIntroduction reports whether the last of lines has the shape, in any
-// language, of a banner between dashes or an attribution that ends in a colon.
+// language, of a banner or of an attribution that ends in a colon.
 func endsIntroduction(lines []line) bool {
-	const attributionLines = 2
-	text := strings.Trim(lines[len(lines)-1].text, "*")
-	if strings.HasPrefix(text, "---") && strings.HasSuffix(text, "---") {
-		return strings.Trim(text, "-| ") != ""
-	}
-	last, _ := utf8.DecodeLastRuneInString(text)
-	return isColon(last) && hasStamp(lines[max(len(lines)-attributionLines, 0):])
+	const wrappedLines = 2
+	text := lines[len(lines)-1].text
+	return isBanner(text) || endsWithColon(text) && hasStamp(lines[max(len(lines)-wrappedLines, 0):])
+}
+
+// isRule reports whether text is a row of dashes or the like, as above a signature or a footer.
+func isRule(text string) bool { return len(text) >= 2 && strings.Trim(text, "-_=") == "" }
+
+// isBanner reports whether text is words between dashes, such as "--- Original message ---".
+func isBanner(text string) bool {
+	text = strings.Trim(text, "*")
+	return strings.HasPrefix(text, "---") && strings.HasSuffix(text, "---") && strings.Trim(text, "-| ") != ""
+}
+
+func isSeparator(text string) bool { return isRule(text) || isBanner(text) }
+
+func endsWithColon(text string) bool { return isColon(lastMark(text)) }
+func endsWithStop(text string) bool  { return endsSentence(lastMark(text)) }
+
+// lastMark returns the last character of text but for closing quotes and brackets.
+func lastMark(text string) rune {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRightFunc(text, isCloser))
+	return last
 }
 
 // headerBlock returns the last of lines that a block of header fields may span.
 func headerBlock(lines []line) []line {
-	const headerLines = 8
-	return lines[max(len(lines)-headerLines, 0):]
+	const maxLines = 8
+	return lines[max(len(lines)-maxLines, 0):]
 }
 
 func endsHeader(lines []line) bool {
 	const headerFields = 3
+	if !lines[len(lines)-1].isField {
+		return false
+	}
 	block, fields := headerBlock(lines), 0
 	for _, l := range block {
 		if l.isField {
 			fields++
 		}
 	}
-	return lines[len(lines)-1].isField && fields >= headerFields && hasStamp(block)
+	return fields >= headerFields && hasStamp(block)
 }
-
-var stamp = regexp.MustCompile(`\w@\w|\d:\d\d`)
 
 // hasStamp reports whether the lines hold an address or a time of day.
 func hasStamp(lines []line) bool {
-	return slices.ContainsFunc(lines, func(l line) bool { return stamp.MatchString(l.text) })
+	return slices.ContainsFunc(lines, func(l line) bool { return strings.ContainsAny(l.text, "@0123456789") && stamp.MatchString(l.text) })
 }
+
+var stamp = regexp.MustCompile(`\w@\w|\d:\d\d`)
 
 func isField(text string) bool {
 	const maxLabel = 32 // bytes

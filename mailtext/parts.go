@@ -1,128 +1,130 @@
 package mailtext
 
 import (
-	"regexp"
 	"slices"
+
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"gmailmcp.example/gmailmcp/internal/htmltext"
 )
 
-// extras match what a plain part can lack though it has all the words: links,
-// struck-out, raised or lowered text, and emphasis.
-var extras = []*regexp.Regexp{
-	regexp.MustCompile(`://`), regexp.MustCompile(`~~`), regexp.MustCompile(`[\^_]\(`), regexp.MustCompile(`\*[\pL\pN]`),
+// maxVariants is how many sentences the parts of a message can differ in when one
+// was made from the other. With more, each was written from its own template.
+const maxVariants = 2
+
+// choosePart picks the part to read, and finds what only the plain part says.
+// Size does not decide: a stub can be longer than the mail it stands for. The
+// header is what the reader has above the text.
+func choosePart(plain string, rich htmltext.Result, header string) content {
+	c := content{text: rich.Text}
+	if rich.Hides {
+		c.notices = []string{hiddenNotice}
+	}
+	if plain == "" {
+		return c
+	}
+	if rich.Text == "" && !rich.Hides {
+		return content{text: plain}
+	}
+
+	inPlain, inRich := newPhrasebook(plain), newPhrasebook(rich.Text)
+	// A plain part that was made from the HTML has its hidden text too.
+	isClean := !rich.Hides || inRich.has(plain)
+	if isClean && !hasMoreMarks(rich.Text, plain) && inPlain.has(rich.Text) {
+		return content{text: plain}
+	}
+	differing := onlyInPlain(plain, rich, inRich)
+	if len(differing) > maxVariants {
+		known := knownWords(header + "\n" + rich.Text)
+		differing = slices.DeleteFunc(differing, func(s span) bool { return isRewording(s.of(plain), known) })
+	}
+	c.plainOnly = excerpt(plain, differing)
+	c.isStub = 2*len(inPlain.letters) < len(inRich.letters)
+	return c
 }
 
-// choosePart returns the part to read, and the passages of plain that it lacks.
-// Size does not decide: a stub can be longer than the mail it stands for.
-func choosePart(plain, rich string) (text, plainOnly string) {
-	if plain == "" || rich == "" {
-		return plain + rich, ""
+// onlyInPlain returns the sentences of plain whose words or links the HTML
+// lacks. Those that it has but hides are not among them.
+func onlyInPlain(plain string, rich htmltext.Result, inRich *phrasebook) []span {
+	withHidden := inRich
+	if rich.Hides {
+		withHidden = newPhrasebook(rich.WithHidden)
 	}
-	onlyInRich := func(extra *regexp.Regexp) bool {
-		return len(extra.FindAllStringIndex(rich, -1)) > len(extra.FindAllStringIndex(plain, -1))
-	}
-	if slices.ContainsFunc(extras, onlyInRich) || missing(rich, plain) != "" {
-		return rich, missing(plain, rich)
-	}
-	return plain, ""
-}
-
-func isStub(plain, rich string) bool {
-	return 2*len(words(plain)) < len(words(rich))
-}
-
-// missing returns the passages of text that other does not say.
-func missing(text, other string) string {
-	said, linked := phrasesOf(other), linksOf(other)
-	var kept []string
-	var reader linkReader
-	keep := false
-	for _, p := range parse(text).passages {
-		s := text[p.inBody.start:p.inBody.end]
-		switch links := reader.read(s); {
-		case !said.hold(s), slices.ContainsFunc(links, linked.lack):
-			keep = true
-		case keep: // A bare link goes with the words above it.
-			keep = len(words(s)) == 0
+	links := linksOf(rich.Text)
+	return slices.DeleteFunc(slices.Collect(sentences(plain)), func(s span) bool {
+		if inRich.has(s.of(plain)) {
+			return !links.lackAny(plain, s)
 		}
-		if keep {
-			kept = append(kept, s)
-		}
-	}
-	return strings.Join(kept, "\n")
+		return withHidden.has(s.of(plain))
+	})
 }
 
-// phrases holds each word of a text, alone and with the word before it. Single
-// words would not do: a long footer has most of the common ones.
-type phrases map[[2]string]bool
-
-func phrasesOf(text string) phrases {
-	p := phrases{}
-	// The other part may run on where this one has an image.
-	for _, version := range slices.Compact([]string{text, imageNote.ReplaceAllLiteralString(text, " ")}) {
-		prev := ""
-		for _, word := range words(version) {
-			p[[2]string{"", word}], p[[2]string{prev, word}] = true, true
-			prev = word
-		}
-	}
-	return p
-}
-
-var imageNote = regexp.MustCompile(`\[image: [^\[\]]*\]`)
-
-// hold reports whether p has all of text. It goes by lines, since the other
-// part may have an image or a list number between them.
-func (p phrases) hold(text string) bool {
-	for line := range strings.Lines(text) {
-		prev := ""
-		for _, word := range words(line) {
-			if !p[[2]string{prev, word}] {
-				return false
-			}
-			prev = word
+// knownWords returns the words of text and of its links' hosts. What has hyphens,
+// such as a phone number, is also known without them.
+func knownWords(text string) map[string]bool {
+	text = replaceLinks(text, hostOf)
+	known := wordSet(text)
+	for field := range strings.FieldsSeq(text) {
+		if strings.Contains(field, "-") {
+			known[strings.Join(wordsOf(field), "")] = true
 		}
 	}
-	return true
+	return known
 }
 
-// linkTail is ASCII, as no space need follow a link in Chinese.
-const linkTail = `[!#-;=?-~]+`
-
-var anyLink = regexp.MustCompile(`(?:https?://|mailto:|<tel:|\[cid:)` + linkTail)
-
-// withoutLinks goes by fields, since a regular expression is slow over a whole body.
-func withoutLinks(text string) string {
-	if !strings.Contains(text, ":") {
-		return text
-	}
-	fields := strings.Split(text, " ")
-	for i, field := range fields {
-		if strings.Contains(field, ":") {
-			fields[i] = anyLink.ReplaceAllLiteralString(field, " ")
+// isRewording reports whether sentence has no number and no link's host that
+// is not known, and at least half of its words are.
+func isRewording(sentence string, known map[string]bool) bool {
+	isNew := func(word string) bool { return !known[word] }
+	for at := range webLinks(sentence) {
+		if slices.ContainsFunc(wordsOf(hostOf(at.of(sentence))), isNew) {
+			return false
 		}
 	}
-	return strings.Join(fields, " ")
+	words := wordsOf(withoutLinks(sentence))
+	newWords := 0
+	for _, word := range words {
+		if isNew(word) && strings.ContainsFunc(word, unicode.IsDigit) {
+			return false
+		}
+		if isNew(word) {
+			newWords++
+		}
+	}
+	return 2*newWords <= len(words)
 }
 
-var unscript = strings.NewReplacer("^(", "", "_(", "")
+// hasMoreMarks reports whether rich has what a plain part can lack though it has
+// all the words: links, images, and struck-out, raised, lowered or stressed text.
+func hasMoreMarks(rich, plain string) bool {
+	isMore := func(mark string) bool { return strings.Count(rich, mark) > strings.Count(plain, mark) }
+	return slices.ContainsFunc([]string{"://", imageNoteStart, "~~", "^(", "_("}, isMore) || stresses(rich) > stresses(plain)
+}
 
-// words splits text into words in lower case. An emoji is a word, and so is
-// each character of an unspaced script. Links do not count: those that track
-// their reader differ between the parts.
-func words(text string) []string {
+// stresses counts the asterisks before a word.
+func stresses(text string) int {
+	n := 0
+	for _, after := range strings.Split(text, "*")[1:] {
+		if first, _ := utf8.DecodeRuneInString(after); isWordy(first) {
+			n++
+		}
+	}
+	return n
+}
+
+// excerpt returns those sentences of text, with a new line wherever some are skipped.
+func excerpt(text string, sentences []span) string {
 	var b strings.Builder
-	for _, r := range withoutLinks(unscript.Replace(strings.ToLower(text))) {
-		switch {
-		case r == '*' || isInvisible(r):
-		case isUnspaced(r) || unicode.Is(unicode.So, r):
-			b.WriteString(" " + string(r) + " ")
-		case unicode.In(r, unicode.L, unicode.N, unicode.M):
-			b.WriteRune(r)
-		default:
-			b.WriteByte(' ')
+	done := 0
+	for _, s := range sentences {
+		sentence := s.of(text)
+		if s.start > done {
+			sentence = "\n" + strings.TrimSpace(sentence)
 		}
+		b.WriteString(sentence)
+		done = s.end
 	}
-	return strings.Fields(b.String())
+	return strings.TrimSpace(b.String())
 }

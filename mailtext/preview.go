@@ -10,9 +10,8 @@ import (
 
 // Sizes in bytes, beyond which a preview ends a field with "…".
 const (
-	previewName    = 40
 	previewSubject = 120
-	previewText    = 80
+	previewText    = 72
 )
 
 // searchMessages is how many messages a search gives of a longer thread: its oldest.
@@ -21,7 +20,7 @@ const searchMessages = 5
 // Previews returns a line for each thread of a search: its id, and the date,
 // sender, subject and first words of the newest message that it holds.
 //
-//	18c2f0a1 2026-11-02 09:45 UTC "Bo" <bo@example.com> [2 messages, unread] "Re: Venue" | Yes, book it.
+//	18c2f0a1 2026-11-02 09:45 UTC bo@example.com [2 messages, unread] "Re: Venue" | Yes, book it.
 //
 // A search gives only the oldest five messages of a longer thread, and the line
 // then says that newer ones are not shown. Text that was shortened ends in "…".
@@ -56,9 +55,7 @@ func preview(t *gmailmcp.Thread, o Options) string {
 	}
 	m := messages[len(messages)-1]
 	headers := newHeaderWriter(o)
-	sender := strings.ToLower(m.Sender)
-	name := map[string]string{sender: shortened(displayNames(m)[sender], previewName)}
-	fields := []string{oneWord(t.ID), headers.date(m), headers.mailboxes(name, m.Sender)}
+	fields := []string{oneWord(t.ID), headers.date(m), headers.mailboxes(nil, m.Sender)}
 	if o.IDs && m.ID != "" {
 		fields = append(fields, "id="+oneWord(m.ID))
 	}

@@ -29,15 +29,14 @@ func previews(threads ...*gmailmcp.Thread) string {
 func TestPreviewShowsTheNewestMessage(t *testing.T) {
 	thread := found(2, 2, &gmailmcp.Message{
 		ID: "m2", Sender: "bo@example.com", Subject: "Re: Venue", Snippet: "It&#39;s booked",
-		Date:                time.Date(2026, 11, 2, 23, 30, 0, 0, time.UTC),
-		AddressDisplayNames: []gmailmcp.AddressDisplayName{{EmailAddress: "bo@example.com", DisplayName: "Bo"}},
-		LabelIDs:            []string{gmailmcp.LabelUnread, gmailmcp.LabelTrash},
+		Date:     time.Date(2026, 11, 2, 23, 30, 0, 0, time.UTC),
+		LabelIDs: []string{gmailmcp.LabelUnread, gmailmcp.LabelTrash},
 	})
 	const rest = ` [2 messages, unread, in trash] "Re: Venue" | It's booked` + "\n"
-	assert.Equal(t, `t1 2026-11-02 23:30 UTC "Bo" <bo@example.com>`+rest, previews(nil, thread))
+	assert.Equal(t, `t1 2026-11-02 23:30 UTC bo@example.com`+rest, previews(nil, thread))
 
 	options := mailtext.Options{IDs: true, Location: time.FixedZone("CET", 3600)}
-	assert.Equal(t, `t1 2026-11-03 00:30 CET "Bo" <bo@example.com> id=m2`+rest, mailtext.Previews([]*gmailmcp.Thread{thread}, options))
+	assert.Equal(t, `t1 2026-11-03 00:30 CET bo@example.com id=m2`+rest, mailtext.Previews([]*gmailmcp.Thread{thread}, options))
 }
 
 func TestPreviewSaysWhatIsCut(t *testing.T) {
@@ -50,9 +49,9 @@ func TestPreviewSaysWhatIsCut(t *testing.T) {
 	assert.Equal(t, "t1 [no messages fetched]\n", previews(&gmailmcp.Thread{ID: "t1"}))
 
 	m.Snippet = terms
-	assert.Equal(t, start+" | We will not sign before the audit is done, and the fee stays at 4,500 euros for…\n", previews(found(1, 1, m)))
+	assert.Equal(t, start+" | We will not sign before the audit is done, and the fee stays at 4,500…\n", previews(found(1, 1, m)))
 	m.Snippet = chinese
-	assert.Equal(t, start+" | 我们在审计完成之前不会签字，第一年的费用是每月4500欧元…\n", previews(found(1, 1, m)))
+	assert.Equal(t, start+" | 我们在审计完成之前不会签字，第一年的费用是每月450…\n", previews(found(1, 1, m)))
 }
 
 func TestPreviewsFitMaxBytes(t *testing.T) {

@@ -45,6 +45,15 @@ var hostile = map[string]func(n int) *gmailmcp.Thread{
 			PlaintextBody: strings.Repeat("a http://b ", n), HTMLBody: strings.Repeat("c http://d ", n),
 		}}}
 	},
+	"brackets": func(n int) *gmailmcp.Thread { return threadOf("a", "a"+strings.Repeat("<http://a>", n)) },
+	"signatures": func(n int) *gmailmcp.Thread {
+		return threadOf(strings.Repeat("--\nAnn Lee, Acme\n", n), strings.Repeat("--\nAnn Lee, Acme\n", n))
+	},
+	"attributions":   func(n int) *gmailmcp.Thread { return threadOf("Lunch?", strings.Repeat("Ann wrote:\n> Lunch?\n", n)) },
+	"misnested tags": func(n int) *gmailmcp.Thread { return threadOf(strings.Repeat("<p><b><i>a</p><u><div></u>", n)) },
+	"style rules": func(n int) *gmailmcp.Thread {
+		return threadOf("<style>" + strings.Repeat("i p{color:red}", n/20) + "</style>" + strings.Repeat("<p>a", n))
+	},
 	"attributes": func(n int) *gmailmcp.Thread {
 		var b strings.Builder
 		for i := range n {

@@ -42,7 +42,10 @@ func Thread(t *gmailmcp.Thread, o Options) string {
 	}
 	messages := messagesOf(t)
 	tr := transcript{options: o, preface: preface(t, len(messages))}
-	h := newHistory()
+	var h *history // A message alone has nothing to repeat.
+	if len(messages) > 1 {
+		h = newHistory()
+	}
 	for _, m := range messages {
 		c := readContent(m, true)
 		if !o.FullLinks {

@@ -21,7 +21,7 @@ func TestHeaders(t *testing.T) {
 	assert.Equal(t, `#1 2026-11-02 12:00 UTC "Müller, Zoë" <Zoe@example.com>
 To: bo@example.com
 Subject: "Plan"
-Attachment: "見積書.pdf" application/pdf
+Attached: "見積書.pdf", "map.jpg" text/html
 [no text]
 #2 12:00 bo@example.com
 [attachments of unknown name: 1]
@@ -38,7 +38,7 @@ Subject: "New plan"
 		{
 			Sender: "Zoe@example.com", ToRecipients: []string{"bo@example.com"}, Date: noon, Subject: "Plan",
 			AddressDisplayNames: []gmailmcp.AddressDisplayName{{EmailAddress: "zoe@example.com", DisplayName: "Müller, Zoë"}},
-			Attachments:         []gmailmcp.AttachmentMetadata{{Filename: "見積書.pdf", MIMEType: "application/pdf"}},
+			Attachments:         []gmailmcp.AttachmentMetadata{{Filename: "見積書.pdf", MIMEType: "application/pdf"}, {Filename: "map.jpg", MIMEType: "text/html"}},
 		},
 		nil,
 		{
@@ -138,7 +138,7 @@ func checkLimit(t *testing.T, thread *gmailmcp.Thread, limit int) {
 
 var (
 	omission       = regexp.MustCompile(`(?m)^\[(cut|message.* left out)`)
-	transcriptLine = regexp.MustCompile(`^(|\||\| .+|\[.+\]|#\d+ .+|(To|Cc|Bcc|Subject|Attachment): .+)$`)
+	transcriptLine = regexp.MustCompile(`^(|\| .+|\[.+\]|#\d+ .+|(To|Cc|Bcc|Subject|Attached): .+)$`)
 )
 
 // checkLines requires that each line is of a known kind and safe to show.

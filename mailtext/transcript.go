@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode/utf8"
 )
 
 const (
@@ -92,15 +91,4 @@ func cut(lines string, limit int) string {
 		return lines[:start] + line + "\n"
 	}
 	return lines[:start]
-}
-
-// prefix returns at most the first n bytes of s, and splits no character.
-func prefix(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n]
 }

@@ -6,19 +6,17 @@ import (
 	"unicode"
 )
 
-const (
-	// decoration is what converters add or drop around emphasis, links, images
-	// and table cells.
-	decoration = "*_|[]\\`\u200b\ufeff"
+// isDecoration reports whether converters add or drop r around emphasis, links,
+// images and table cells.
+func isDecoration(r rune) bool {
+	return isEmphasis(r) || isCellBorder(r) || r == '[' || r == ']' || r == '\\' || r == '`'
+}
 
-	// emphasis is the decoration that picks words out.
-	emphasis = "*_"
+func isEmphasis(r rune) bool   { return r == '*' || r == '_' }
+func isCellBorder(r rune) bool { return r == '|' || r == '\t' }
 
-	cellBorders = "|\t"
-
-	// closers may stand between a sentence's last mark and the space after it.
-	closers = `"')*_’”»」』）`
-)
+// isCloser reports whether r may stand between a sentence's last mark and the space after it.
+func isCloser(r rune) bool { return strings.ContainsRune(`"')*_’”»」』）`, r) }
 
 // A wording is what a body says, apart from its layout: its characters without
 // white space, ">" marks and decoration. Wrapping lines anew does not change text.
@@ -32,8 +30,7 @@ type gap uint16
 
 const (
 	wordStart     gap = 1 << iota // tells "not able" from "notable"
-	midWordWrap                   // a line ended here, perhaps inside a word
-	lineStart                     // a line ended here
+	lineStart                     // a line ended here, perhaps inside a word
 	sentenceStart                 // a quote may begin or end here and keep its sense
 	ownSentence                   // the sentence that starts here is the sender's
 	stress                        // a mark of emphasis stood here
@@ -44,14 +41,26 @@ const (
 
 func (g gap) has(oneOf gap) bool { return g&oneOf != 0 }
 
-// agrees reports whether byte i of w may be a quote of byte j of v.
-// Emphasis may be lost in a quote, but if w adds some, its sender did.
-func (w wording) agrees(i int, v wording, j int) bool {
-	a, b := w.gaps[i], v.gaps[j]
-	return w.text[i] == v.text[j] &&
-		(!(a ^ b).has(wordStart) || (a | b).has(midWordWrap)) &&
-		(!a.has(stressEdge) || b.has(stress)) &&
-		(!(a & b).has(inTable) || a/oneCell == b/oneCell)
+// repeats reports whether that part of w may be a quote of what source has from offset on.
+func (w wording) repeats(part span, source wording, offset int) bool {
+	if !strings.HasPrefix(source.text[offset:], part.of(w.text)) {
+		return false
+	}
+	for i, g := range w.gaps[part.start:part.end] {
+		if !g.mayQuote(source.gaps[offset+i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// mayQuote reports whether a quote with the layout g says what its source does.
+// Emphasis may be lost in a quote, but if a quote adds some, its sender did.
+func (g gap) mayQuote(source gap) bool {
+	splitsOtherwise := (g ^ source).has(wordStart) && !(g | source).has(lineStart)
+	addsStress := g.has(stressEdge) && !source.has(stress)
+	movesCell := (g & source).has(inTable) && g/oneCell != source/oneCell
+	return !splitsOtherwise && !addsStress && !movesCell
 }
 
 type wordingBuilder struct {
@@ -65,6 +74,13 @@ type wordingBuilder struct {
 	afterStop bool // a space would end the sentence
 	inStress  bool // the last character was a mark of emphasis
 	afterRow  bool // the last line had cells
+	linkEnd   rune // the bracket that will close a link
+}
+
+func newWordingBuilder(size int) *wordingBuilder {
+	w := &wordingBuilder{gaps: make([]gap, 0, size+1)}
+	w.text.Grow(size)
+	return w
 }
 
 func (w *wordingBuilder) len() int { return w.text.Len() }
@@ -80,30 +96,53 @@ func (w *wordingBuilder) beginPassage(v voice, opensQuote bool) {
 	w.next = w.next&^ownSentence | w.sentence
 }
 
-func (w *wordingBuilder) addLine(line string) {
-	// Lines are cut inside a word only where spaces are scarce, or after a hyphen.
-	var wrap gap
-	if strings.HasSuffix(line, "-") || strings.Contains(line[strings.LastIndexByte(line, ' ')+1:], "://") ||
-		strings.ContainsFunc(line, isUnspaced) {
-		wrap = midWordWrap
-	}
+// addLine returns where line stands in the wording.
+func (w *wordingBuilder) addLine(line string) span {
+	start := w.len()
 	w.next |= lineStart
-	isRow := strings.ContainsAny(line, cellBorders)
+	isRow := strings.ContainsAny(line, "|\t")
+	w.table = 0
 	if isRow || w.afterRow {
 		w.table = inTable
-	} else {
-		w.table = 0
 	}
 	w.afterRow = isRow
-	for _, r := range plainMarks(plainLinks(line)) {
-		w.add(r)
+
+	line = plainMarks(line)
+	for i, r := range line {
+		// A link is the same in "text <url>", "[text](url)" and "text url".
+		switch {
+		case r == '<' && startsLink(line[i+1:]):
+			r, w.linkEnd = ' ', '>'
+		case r == '(' && startsLink(line[i+1:]):
+			r, w.linkEnd = ' ', ')'
+		case r == w.linkEnd:
+			r, w.linkEnd = ' ', 0
+		}
+		w.add(straight(r))
 	}
 	w.add('\n')
-	w.next |= wrap
+	return span{start: start, end: w.len()}
+}
+
+func startsLink(text string) bool {
+	return strings.HasPrefix(text, "http") || strings.HasPrefix(text, "mailto:")
+}
+
+// straight undoes the typography that some mail programs add to what they quote.
+func straight(r rune) rune {
+	switch r {
+	case '‘', '’':
+		return '\''
+	case '“', '”', '„':
+		return '"'
+	case '–', '—', '‑':
+		return '-'
+	}
+	return r
 }
 
 func (w *wordingBuilder) add(r rune) {
-	isLayout := unicode.IsSpace(r) || strings.ContainsRune(decoration, r)
+	isLayout := unicode.IsSpace(r) || isDecoration(r)
 	switch {
 	case isLayout || isUnspaced(r):
 		if w.afterStop {
@@ -120,7 +159,7 @@ func (w *wordingBuilder) add(r rune) {
 	if isLayout {
 		return
 	}
-	w.afterStop = endsSentence(r) || w.afterStop && strings.ContainsRune(closers, r)
+	w.afterStop = endsSentence(r) || w.afterStop && isCloser(r)
 
 	w.next |= w.table
 	w.text.WriteRune(r)
@@ -131,18 +170,18 @@ func (w *wordingBuilder) add(r rune) {
 
 // noteLayout records the layout that can carry an answer.
 func (w *wordingBuilder) noteLayout(r rune) {
-	isStress := strings.ContainsRune(emphasis, r)
+	isStress := isEmphasis(r)
 	switch {
 	case isStress && !w.inStress:
 		w.next = (w.next | stress) ^ stressEdge
-	case strings.ContainsRune(cellBorders, r):
+	case isCellBorder(r):
 		w.next += oneCell
 	}
 	w.inStress = isStress
 }
 
 func (w *wordingBuilder) finish() wording {
-	return wording{w.text.String(), append(w.gaps, sentenceStart|w.next&stress)}
+	return wording{text: w.text.String(), gaps: append(w.gaps, sentenceStart|w.next&stress)}
 }
 
 var (
@@ -154,7 +193,7 @@ var (
 // list the same bullet. Rules and the bold labels of a header block come and go
 // between a message's parts.
 func plainMarks(line string) string {
-	if strings.Trim(line, "_") == "" {
+	if isRule(line) {
 		return ""
 	}
 	if strings.Contains(line, "*") {
@@ -166,18 +205,4 @@ func plainMarks(line string) string {
 		}
 	}
 	return line
-}
-
-func endsSentence(r rune) bool {
-	if r <= unicode.MaxASCII {
-		return r == '.' || r == '?' || r == '!'
-	}
-	return unicode.Is(unicode.Sentence_Terminal, r)
-}
-
-// isUnspaced reports whether r is of a script whose lines may break anywhere.
-func isUnspaced(r rune) bool {
-	const firstThai = 0x0E00 // No such script lies lower.
-	return r >= firstThai && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana,
-		unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Tibetan)
 }

@@ -59,6 +59,11 @@ func TestQuoteIsDropped(t *testing.T) {
 		"short in Outlook": {"Can we meet on Tuesday?", "From: ann@example.com\nTo: Bo\nSubject: Plan", "Can we meet on Tuesday?"},
 		"broken link":      {"See https://example.com/a/long/path", "Ann wrote:", "> See https://example.com/a/lo\n> ng/path"},
 		"Markdown source":  {"**Read** [the plan](https://example.com/p).", "Ann wrote:", "> *Read* the plan<https://example.com/p>."},
+		"curly quotes":     {`It's "due".`, "Ann wrote:", "> It’s “due”."},
+		"cut in a word":    {"Use the input/output of example.com.", "Ann wrote:", "> Use the in\n> put/\n> output of example.\n> com."},
+		"address twice":    {"Ask ann@example.org now.", "Ann wrote:", "> Ask ann@example.org <ann@example.org> now."},
+		"linked again":     {"See https://example.com/a/b now.", "Ann wrote:", "> See https://example.com/\n> a/b\n> <https://example.com/a/b> now."},
+		"image's id":       {"See this.\n[cid:1@a]", "Ann wrote:", "> See this.\n> [image: image.png]"},
 		"bold source":      {"<p><b>Read it. </b><i>Now</i>, please.", "Ann wrote:", "> *Read it.\n> Now*, please."},
 		"bold link":        {`<b><a href="https://example.com">example.com</a></b>`, "Ann wrote:", "> *example.com <https://example.com>*"},
 		"emphasis lost":    {"Come on *Tuesday*.", "Ann wrote:", "> Come on Tuesday."},
@@ -73,8 +78,9 @@ func TestQuoteIsDropped(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			own := "Agreed.\n\n" + c.above
-			assert.Equal(t, verbatim(own)+"[quote of #1]\n", newest(c.source, own+"\n"+c.quote))
+			got := newest(c.source, "Agreed.\n\n"+c.above+"\n"+c.quote)
+			got = strings.Replace(got, verbatim(c.above), "", 1) // It may stay.
+			assert.Equal(t, "| Agreed.\n[quote of #1]\n", got)
 		})
 	}
 	t.Run("blockquote", func(t *testing.T) {
@@ -89,6 +95,9 @@ func TestQuoteIsDropped(t *testing.T) {
 		thread := threadOf("Can we meet on Tuesday?", "<b>From:</b> Ann Lee<br><b>Sent:</b> 11:49<br><b>To:</b> Bo<p>Can we meet on Tuesday?")
 		thread.Messages[0].AddressDisplayNames = []gmailmcp.AddressDisplayName{{EmailAddress: "ann@example.com", DisplayName: "Ann Lee"}}
 		assert.Equal(t, "| *From:* Ann Lee\n| *Sent:* 11:49\n| *To:* Bo\n[quote of #1]\n", newestOf(thread))
+	})
+	t.Run("in part, above a signature", func(t *testing.T) {
+		assert.Equal(t, "[quote from #1]\n| --\n| Bo\n", newest(offer, quoted(terms)+"\n-- \nBo"))
 	})
 	t.Run("of an older message that starts alike", func(t *testing.T) {
 		assert.Equal(t, "[quote of #1]\n", newest(offer, terms+"\n\nOr do we?", quoted(offer)))
@@ -183,11 +192,9 @@ func TestInlineAnswerKeepsItsQuestion(t *testing.T) {
 	source := terms + "\nIs that fine?\n\nTuesday or Friday?\n\n" + venue
 	reply := quoted(terms+"\nIs that fine?") + "\n\nYes.\n\n> Tuesday or Friday?\n\nFriday.\n\n" + quoted(venue)
 	assert.Equal(t, `[quote from #1, ending:]
-| > …fee stays at 4,500 euros for each month of the first year of service. Is that fine?
+| > …euros for each month of the first year of service. Is that fine?
 | Yes.
-|
 | > Tuesday or Friday?
-|
 | Friday.
 [quote from #1]
 `, newest(source, reply))

@@ -1,0 +1,67 @@
+// Package htmltext gives the text that a reader sees in the HTML of a mail.
+//
+// It sets the text the way mail programs write a plain part, so that a quote in
+// one form matches its source in the other. It reads tokens and keeps only the
+// open elements, because html.Parse refuses a document that nests over 512 deep
+// and can build a tree that is thousands of times the size of its source.
+package htmltext
+
+import (
+	"strings"
+
+	"golang.org/x/net/html"
+)
+
+// Limits that no real mail comes near. At any of them, reading stops.
+const (
+	maxSource = 16 << 20 // bytes of HTML, with its inline images
+	maxStyles = 1 << 20  // bytes of style sheets, or of one style attribute
+	maxDepth  = 20_000   // open elements
+	maxSteps  = 20e6     // of work on styles: a comparison, a declaration, or stepBytes of an attribute
+	stepBytes = 16
+)
+
+// Options adjust [Convert].
+type Options struct {
+	// Emphasis marks bold, italic and underlined text as *this*.
+	Emphasis bool
+	// MaxBytes is the size of the text at which reading stops.
+	MaxBytes int
+}
+
+// A Result is the text of a document.
+type Result struct {
+	// Text is what a reader sees on a desktop or on a phone.
+	Text string
+	// Hides reports that there are also words that the reader sees on neither.
+	Hides bool
+	// WithHidden is all the text, seen or not, in order and with no layout.
+	WithHidden string
+	// Cut reports that reading stopped at a limit.
+	Cut bool
+}
+
+// Convert returns the text of the HTML in src.
+func Convert(src string, o Options) Result {
+	cut := len(src) > maxSource
+	// Broken bytes are mended first, or they could join across a tag.
+	src = strings.ToValidUTF8(src[:min(len(src), maxSource)], "\ufffd")
+
+	r := &renderer{emphasis: o.Emphasis}
+	t := newTree(src, r)
+	for token := range tokens(src) {
+		if t.overLimit() || r.out.Len() > o.MaxBytes {
+			cut = true
+			break
+		}
+		switch token.kind {
+		case html.TextToken:
+			t.text(token.text)
+		case html.EndTagToken:
+			t.end(token)
+		default:
+			t.start(token)
+		}
+	}
+	return Result{Text: r.finish(), Hides: r.hides, WithHidden: r.withHidden.String(), Cut: cut}
+}

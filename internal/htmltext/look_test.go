@@ -1,0 +1,68 @@
+package htmltext_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestStylesThatHide(t *testing.T) {
+	for _, style := range []string{
+		"display:none", "DISPLAY : None !important; display:block", "display:/**/none", `d\69splay:n\6f ne`,
+		"display:none; display:nonsense", "broken; display:none",
+		"visibility:hidden", "visibility:collapse", "opacity:0", "opacity:1%",
+		"font-size:0", "font-size:1px", "font-size:.1em", "font-size:0; font-size:nonsense", "font:bold 0/0 a",
+		"color:white", "color:#FEFEFE", "color:rgb(255, 255, 255)", "color:transparent", "color:rgba(0,0,0,0)",
+		"background:black", "color:red; background-color:#f00", "color:red; background:currentColor",
+		"max-height:0; overflow:hidden", "width:1px; overflow:hidden",
+		"position:absolute; left:-9999px", "text-indent:-999em", "position:absolute; clip:rect(0 0 0 0)", "transform:scale(0)",
+	} {
+		assertHidden(t, `<div style="`+style+`"><span>SECRET</span></div>`)
+	}
+}
+
+func TestStylesThatDoNotHide(t *testing.T) {
+	for _, style := range []string{
+		"display:none; display:block", "mso-hide:all", "opacity:.5", "font-size:8px", "font:700 1em a", "font-size:calc(1px + 1em)",
+		"color:#ccc", "color:windowtext", "color:var(--ink)", "color:white; background:navy",
+		"color:white; background:rgb(0 0 0) none", "color:white; background:#fff url(a.png)", "color:white; position:absolute",
+		"height:0", "height:1%; overflow:hidden", "height:0; padding-bottom:50%; overflow:hidden",
+		"width:0; min-width:100%; overflow:hidden", "display:inline; max-height:0; overflow:hidden",
+		"left:-9999px", "margin-left:-20px",
+	} {
+		assertShown(t, `<div style="`+style+`"><span>SEEN</span></div>`)
+	}
+}
+
+func TestElementsAndAttributesThatHide(t *testing.T) {
+	assertHidden(t,
+		"<p hidden>SECRET", "<template><p>SECRET</template>", "<iframe>SECRET</iframe>", "<dialog>SECRET</dialog>", "<style>SECRET",
+		"<font color=white>SECRET", "<table bgcolor=000000><td>SECRET", "<body text=#fff>SECRET",
+		`<div style="display:none"><p style="display:block">SECRET`,
+		`<div style="opacity:0"><p style="opacity:1">SECRET`,
+		`<div style="font-size:0"><p style="font-size:2em">SECRET`,
+		`<div style="color:#fff"><a href="https://x.example" style="color:inherit">SECRET`,
+		`<div bgcolor=black style="color:#fff">SECRET`,
+	)
+}
+
+func TestAChildCanShowAgain(t *testing.T) {
+	assertShown(t,
+		`<div style="font-size:0"><p style="font-size:14px">SEEN`,
+		`<div style="font-size:0"><font size=1>SEEN`,
+		`<div style="font-size:0"><img alt=SEEN>`,
+		`<div style="visibility:hidden"><p style="visibility:visible">SEEN`,
+		`<div style="color:#fff"><p style="color:initial">SEEN`,
+		`<div style="color:#fff"><a href="https://x.example">SEEN`,
+		`<table><td bgcolor=#222><p style="color:#fff">SEEN`,
+		`<table><td background=a.png><p style="color:#fff">SEEN`,
+		`<table><td style="height:0; overflow:hidden">SEEN`,
+		`<font color=white>SEEN<body bgcolor=black>`,
+	)
+}
+
+func TestHiddenTextLeavesOnlyTheGapThatAReaderSees(t *testing.T) {
+	assert.Equal(t, "Payment", convert(`Pay<div hidden>x<br></div><span style="font-size:0">x</span>ment`).Text)
+	assert.Equal(t, "Pay now", convert(`Pay<font color=white>x</font>now`).Text)
+	assert.Empty(t, convert(`<a hidden href="https://x.example"><img alt=Logo>Pay</a>`).Text)
+}
