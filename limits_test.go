@@ -105,3 +105,16 @@ func TestTenTimesTheMailTakesTenTimesTheMemory(t *testing.T) {
 	}
 	assert.Less(t, cost(10_000)/cost(1000), 15.0)
 }
+
+func TestAReplyOfEmptyMessagesIsRefusedInProportionateMemory(t *testing.T) {
+	for _, size := range []int{10_000_000, 60_000_000} {
+		reply := `{"id":1,"result":{"structuredContent":{"messages":[` + strings.Repeat("{},", size/3) + `{}]}}}`
+		c := replying(t, func() io.Reader { return strings.NewReader(reply) })
+		var err error
+		bytes := allocated(func() { _, err = c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: "t"}) })
+		assertKinds(t, err, gmailmcp.ErrTooLarge)
+		assert.ErrorContains(t, err, "100000 JSON objects")
+		t.Logf("%d MB allocated for a reply of %d MB", bytes/1e6, size/1e6)
+		assert.Less(t, bytes, uint64(4*size))
+	}
+}

@@ -1,8 +1,10 @@
 package gmailmcp_test
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -57,52 +59,128 @@ func TestACutOnAUsedConnectionNeverRepeatsAWrite(t *testing.T) {
 	})
 }
 
-// rudeHTTP2 reads each request whole, counts it, and ends it with the given frame.
-func rudeHTTP2(requests *atomic.Int32, end func(f *http2.Framer, stream uint32) error) *httptest.Server {
-	server := httptest.NewUnstartedServer(nil)
-	server.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) {
-		_, err := io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface)))
-		framer := http2.NewFramer(conn, conn)
-		if err == nil {
-			err = framer.WriteSettings()
-		}
-		for err == nil {
-			var frame http2.Frame
-			frame, err = framer.ReadFrame()
-			if data, ok := frame.(*http2.DataFrame); ok && data.StreamEnded() {
-				requests.Add(1)
-				err = end(framer, data.StreamID)
-			}
-		}
-	}}
-	return server
+// A frameServer speaks just enough HTTP/2 to end streams as a front end can.
+type frameServer struct {
+	// handle ends the nth request of a connection, counted from 1.
+	handle func(f *http2.Framer, n int, stream uint32, body []byte) error
 }
 
-// These are the frames after which net/http sends a request again, if it can.
-func TestHTTP2NeverReplaysARequest(t *testing.T) {
-	for name, end := range map[string]func(*http2.Framer, uint32) error{
-		"reset, protocol error": func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeProtocol) },
-		"reset, refused":        func(f *http2.Framer, id uint32) error { return f.WriteRSTStream(id, http2.ErrCodeRefusedStream) },
-		"GOAWAY before it":      func(f *http2.Framer, _ uint32) error { return f.WriteGoAway(0, http2.ErrCodeNo, nil) },
-		"GOAWAY after it": func(f *http2.Framer, id uint32) error {
-			_ = f.WriteGoAway(id, http2.ErrCodeNo, nil)
-			return io.EOF
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var requests atomic.Int32
-			server := rudeHTTP2(&requests, end)
-			c := overTLS(t, server, true)
-			t.Cleanup(server.CloseClientConnections)
-			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-			defer cancel()
-			assertKinds(t, errOf(c.SendMessage(ctx, hello)), gmailmcp.ErrOutcomeUnknown)
-			assert.EqualValues(t, 1, requests.Load())
+func (s frameServer) client(t *testing.T, opts ...option.ClientOption) *gmailmcp.Client {
+	t.Helper()
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){
+		"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) { _ = s.serve(conn) },
+	}
+	c := overTLS(t, server, true, opts...)
+	t.Cleanup(server.CloseClientConnections)
+	return c
+}
 
-			assertKinds(t, errOf(c.ListLabels(ctx)), gmailmcp.ErrUnavailable)
-			assert.LessOrEqual(t, int(requests.Load()), c.Usage().Calls, "every request is counted")
+func (s frameServer) serve(conn net.Conn) error {
+	if _, err := io.CopyN(io.Discard, conn, int64(len(http2.ClientPreface))); err != nil {
+		return err
+	}
+	f := http2.NewFramer(conn, conn)
+	if err := errors.Join(f.WriteSettings(), f.WriteWindowUpdate(0, 1<<30)); err != nil {
+		return err
+	}
+	bodies, requests := map[uint32][]byte{}, 0
+	for {
+		frame, err := f.ReadFrame()
+		if err != nil {
+			return err
+		}
+		data, ok := frame.(*http2.DataFrame)
+		if !ok {
+			continue
+		}
+		bodies[data.StreamID] = append(bodies[data.StreamID], data.Data()...)
+		if !data.StreamEnded() {
+			continue
+		}
+		requests++
+		if err := s.handle(f, requests, data.StreamID, bodies[data.StreamID]); err != nil {
+			return err
+		}
+	}
+}
+
+// With GetBody, net/http would send the request again after this reset.
+func TestHTTP2NeverReplaysARequest(t *testing.T) {
+	var requests atomic.Int32
+	c := frameServer{handle: func(f *http2.Framer, _ int, stream uint32, _ []byte) error {
+		requests.Add(1)
+		return f.WriteRSTStream(stream, http2.ErrCodeProtocol)
+	}}.client(t)
+	assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)
+	assert.EqualValues(t, 1, requests.Load())
+
+	assertKinds(t, errOf(c.ListLabels(t.Context())), gmailmcp.ErrUnavailable)
+	assert.LessOrEqual(t, int(requests.Load()), c.Usage().Calls, "every request is counted")
+}
+
+// sendMany sends mails with the subjects 0 to 2999, eight at a time.
+func sendMany(t *testing.T, c *gmailmcp.Client) *ledger {
+	t.Helper()
+	const senders, mails = 8, 3000
+	ledger := newLedger()
+	var wg sync.WaitGroup
+	for sender := range senders {
+		wg.Go(func() {
+			for i := sender; i < mails; i += senders {
+				subject := fmt.Sprint(i)
+				ledger.told(subject, errOf(c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: hello.To, Subject: subject})))
+			}
 		})
 	}
+	wg.Wait()
+	return ledger
+}
+
+// patientRetries outlasts any run of bad luck.
+var patientRetries = gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 100, Initial: time.Nanosecond, Max: time.Nanosecond})
+
+func TestSendsThatMeetAGracefulGOAWAYAllGoOutOnce(t *testing.T) {
+	var requests atomic.Int32
+	box := gmailmcptest.NewServer()
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1)%40 == 0 {
+			w.Header().Set("Connection", "close") // Over HTTP/2, this sends a GOAWAY.
+		}
+		box.ServeHTTP(w, r)
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	c := overTLS(t, server, true, patientRetries)
+	fates := sendMany(t, c).checkSubjects(t, box)
+	assert.Equal(t, map[string]int{"succeeded": 3000}, fates)
+	t.Log(c.Usage().Calls, "attempts")
+}
+
+func TestSendsOnRefusedStreamsAllGoOutOnce(t *testing.T) {
+	box := gmailmcptest.NewServer()
+	c := frameServer{handle: func(f *http2.Framer, n int, stream uint32, body []byte) error {
+		if n%3 == 0 {
+			return f.WriteRSTStream(stream, http2.ErrCodeRefusedStream)
+		}
+		r := httptest.NewRequest(http.MethodPost, "/mcp/v1", bytes.NewReader(body))
+		r.Header = http.Header{
+			"Authorization":        {"Bearer " + gmailmcptest.Token},
+			"Content-Type":         {"application/json"},
+			"Accept":               {"application/json, text/event-stream"},
+			"Mcp-Protocol-Version": {"2026-07-28"},
+			"Mcp-Method":           {"tools/call"},
+			"Mcp-Name":             {"send_message"},
+		}
+		reply := httptest.NewRecorder()
+		box.ServeHTTP(reply, r)
+		const status200 = 0x88 // in HPACK's static table
+		headers := http2.HeadersFrameParam{StreamID: stream, BlockFragment: []byte{status200}, EndHeaders: true}
+		return errors.Join(f.WriteHeaders(headers), f.WriteData(stream, true, reply.Body.Bytes()))
+	}}.client(t, patientRetries)
+	fates := sendMany(t, c).checkSubjects(t, box)
+	assert.Equal(t, map[string]int{"succeeded": 3000}, fates)
+	assert.Greater(t, c.Usage().Calls, 4000)
 }
 
 func TestAnIdleConnectionClosedUnderASendSendsAtMostOnce(t *testing.T) {
@@ -233,10 +311,10 @@ func TestFaultsUnderLoadLeaveNoConnection(t *testing.T) {
 	})
 }
 
-func (l *ledger) checkSubjects(t *testing.T, box *gmailmcptest.Server) {
+func (l *ledger) checkSubjects(t *testing.T, box *gmailmcptest.Server) (fates map[string]int) {
 	t.Helper()
 	for _, m := range box.Sent() {
 		l.happened[m.Subject]++
 	}
-	l.check(t)
+	return l.check(t)
 }

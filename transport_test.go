@@ -200,7 +200,9 @@ func TestASlowRefreshObeysTheDeadlineAndSendsNothingLater(t *testing.T) {
 			delivered <- body
 			return nil, errors.Join(err, io.EOF)
 		})
-		c := newClient(t, option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: slow, Base: heedless}}))
+		// The wrapper hides the token source, so the request goes on when the token comes.
+		hidden := roundTripper((&oauth2.Transport{Source: slow, Base: heedless}).RoundTrip)
+		c := newClient(t, option.WithHTTPClient(&http.Client{Transport: hidden}))
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 
@@ -213,13 +215,48 @@ func TestASlowRefreshObeysTheDeadlineAndSendsNothingLater(t *testing.T) {
 	})
 }
 
-func TestACallInATraceIsPartOfIt(t *testing.T) {
+// observed is what a caller and a server see of one call.
+type observed struct {
+	err, userAgent, trace string
+	attempts              int
+}
+
+func TestPassThroughMiddlewareChangesNothing(t *testing.T) {
 	otel.SetTextMapPropagator(propagation.TraceContext{})
 	parent := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{2}})
 	ctx := trace.ContextWithSpanContext(t.Context(), parent)
-	s := &script{replies: []canned{payload(`{}`)}}
-	require.NoError(t, errOf(loopback(t, s).ListLabels(ctx)))
-	require.NoError(t, errOf(loopback(t, s, option.WithTelemetryDisabled()).ListLabels(ctx)))
-	assert.Contains(t, s.requests[0].header.Get("Traceparent"), parent.TraceID().String())
-	assert.Empty(t, s.requests[1].header.Get("Traceparent"))
+	passThrough := gmailmcp.WithMiddleware(func(next http.RoundTripper) http.RoundTripper { return roundTripper(next.RoundTrip) })
+	observe := func(reply canned, opts ...option.ClientOption) observed {
+		s := &script{replies: []canned{reply}}
+		c := loopbackWith(t, s, append(opts, quickRetries)...)
+		_, err := c.ListLabels(ctx)
+		seen := observed{err: fmt.Sprint(err), attempts: c.Usage().Calls}
+		for _, r := range s.requests {
+			seen.userAgent, seen.trace = r.header.Get("User-Agent"), r.header.Get("Traceparent")
+		}
+		return seen
+	}
+
+	good := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: gmailmcptest.Token})
+	missing := tokenFunc(func() (*oauth2.Token, error) { return nil, errors.New("no saved token") })
+	for name, tc := range map[string]struct {
+		tokens   oauth2.TokenSource
+		reply    canned
+		attempts int
+	}{
+		"success":        {tokens: good, reply: payload(`{}`), attempts: 1},
+		"outage":         {tokens: good, reply: toolError(http.StatusServiceUnavailable, "Down"), attempts: 8},
+		"rejected token": {tokens: good, reply: toolError(http.StatusUnauthorized, "Who?"), attempts: 1},
+		"no token":       {tokens: missing, attempts: 1},
+	} {
+		for _, credentials := range []option.ClientOption{option.WithTokenSource(tc.tokens), option.WithHTTPClient(oauth2.NewClient(ctx, tc.tokens))} {
+			wrapped := observe(tc.reply, credentials, passThrough)
+			assert.Equal(t, observe(tc.reply, credentials), wrapped, name)
+			assert.Equal(t, tc.attempts, wrapped.attempts, name)
+		}
+	}
+
+	wrapped := observe(payload(`{}`), option.WithTokenSource(good), passThrough)
+	assert.Contains(t, wrapped.trace, parent.TraceID().String())
+	assert.Regexp(t, `^gmailmcp/[\d.]+ \(gzip\)$`, wrapped.userAgent)
 }
