@@ -35,6 +35,17 @@ func TestAMadeUpSourceReadsBackAsTheSameMail(t *testing.T) {
 	assert.Equal(t, given.HTMLBody, m.HTMLBody)
 }
 
+func TestTheClientDecodesTheSourceThatIsServed(t *testing.T) {
+	box, c := open(t)
+	box.AddMessage(fullMessage())
+	box.AddDraft(gmailmcp.Draft{ID: "d", Subject: "Note"})
+
+	m := must(c.GetMessage(t.Context(), &gmailmcp.GetMessageRequest{MessageID: "m", MessageFormat: gmailmcp.FormatRaw}))
+	assert.Equal(t, "Q3 report", must(m.MIME()).Header.Get("Subject"))
+	draft := must(c.GetDraft(t.Context(), &gmailmcp.GetDraftRequest{DraftID: "d", MessageFormat: gmailmcp.FormatRaw}))
+	assert.Equal(t, "Note", must(draft.MIME()).Header.Get("Subject"))
+}
+
 func TestAFieldCannotAddAHeader(t *testing.T) {
 	const injected = "x\r\nReply-To: thief@example.net"
 	box := gmailmcptest.NewServer()

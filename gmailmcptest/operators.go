@@ -77,7 +77,8 @@ func (p *parser) condition(operator, value string) (condition, error) {
 		return condition{matches: hasText(value)}, nil
 	}
 	term := operator + ":" + strings.ToLower(value)
-	if !hasWord(value) {
+	isLabelName := operator == "label" && strings.TrimSpace(value) != "" // It may be all punctuation.
+	if !isLabelName && !hasWord(value) {
 		return condition{}, invalidQuery("found no word in %q", term)
 	}
 	if slices.Contains([]string{"in:trash", "in:anywhere", "label:trash"}, term) {
@@ -88,7 +89,7 @@ func (p *parser) condition(operator, value string) (condition, error) {
 		return condition{matches: fixedTerms[term]}, nil
 	case textFields[operator] != nil:
 		return condition{matches: hasTextIn(operator, value)}, nil
-	case operator == "label":
+	case isLabelName:
 		return condition{matches: p.hasLabelNamed(value)}, nil
 	case valueOperators[operator] != nil:
 		if c, ok := valueOperators[operator](value); ok {

@@ -34,6 +34,14 @@ func TestSearchByLabel(t *testing.T) {
 	})
 }
 
+func TestALabelNamedByPunctuationIsFound(t *testing.T) {
+	box := searchableMailbox()
+	box.AddMessage(gmailmcp.Message{ID: "urgent", LabelIDs: list(box.AddLabel("!!!"), box.AddLabel("*Todo"))})
+
+	assert.Equal(t, list("urgent"), search(t, box, `label:"!!!"`))
+	assert.Equal(t, list("urgent"), search(t, box, `label:*todo`))
+}
+
 func TestSearchBySizeAndDate(t *testing.T) {
 	assertSearches(t, map[string]string{
 		"has:attachment":                     "m",

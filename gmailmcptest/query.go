@@ -187,7 +187,7 @@ func (p *parser) parseTerm(operator string) (condition, error) {
 			return condition{}, invalidQuery("found a quotation mark that lacks its other half")
 		}
 		return p.condition(operator, phrase)
-	case foreignSyntax.MatchString(token) && operator != "rfc822msgid":
+	case foreignSyntax.MatchString(token) && operator != "rfc822msgid" && operator != "label":
 		return condition{}, invalidQuery("lacks the syntax %q; negate with -, and quote what is only text", token)
 	case endsInColon && joined:
 		return p.parseTerm(name)

@@ -41,6 +41,6 @@ func TestTheClientRecognisesAMissingScope(t *testing.T) {
 	box, c := open(t)
 	box.GrantScopes(gmailmcp.ScopeReadonly)
 	_, err := c.CreateDraft(t.Context(), &gmailmcp.CreateDraftRequest{Subject: "Hi"})
-	assert.ErrorIs(t, err, gmailmcp.ErrPermissionDenied)
+	assert.ErrorIs(t, err, gmailmcp.ErrMissingScope)
 	assert.Empty(t, box.Drafts())
 }

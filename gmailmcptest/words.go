@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
 )
 
 // words is a message's headers as a search sees them; see normalize.
@@ -25,7 +28,7 @@ var textFields = map[string]func(*words) string{
 	"filename":    func(w *words) string { return w.filename },
 }
 
-// normalize returns the words of s in lower case, each between spaces, so that
+// normalize returns the words of s without case, each between spaces, so that
 // a substring is a run of whole words. Punctuation ends a word, which is why
 // from:lee@example.com also finds ann.lee@example.com, as it does on Gmail.
 func normalize(s string) string {
@@ -39,14 +42,14 @@ func normalize(s string) string {
 		}
 		inWord = false
 	}
-	for _, r := range s {
+	for _, r := range norm.NFC.String(cases.Fold().String(s)) {
 		switch {
 		case isWordByItself(r):
 			endWord()
 			b.WriteRune(r)
 			b.WriteByte(' ')
 		case unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r):
-			b.WriteRune(unicode.ToLower(r))
+			b.WriteRune(r)
 			inWord = true
 		default:
 			endWord()
@@ -56,9 +59,17 @@ func normalize(s string) string {
 	return b.String()
 }
 
-// isWordByItself is true of emoji and of the scripts that are written without spaces.
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+// isWordByItself is true of currency signs, of emoji and other symbols, and of
+// the scripts that are written without spaces.
 func isWordByItself(r rune) bool {
-	return r > unicode.MaxASCII && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So)
+	if r <= unicode.MaxASCII {
+		return r == '$'
+	}
+	return unicode.In(r, unicode.Sc, unicode.So) || unicode.In(r, unspacedScripts...)
 }
 
 func hasWord(s string) bool { return normalize(s) != " " }

@@ -32,6 +32,23 @@ func TestTextMatchesByWholeWords(t *testing.T) {
 	})
 }
 
+func TestSubjectsMatchAcrossCaseSymbolsAndUnspacedScripts(t *testing.T) {
+	for subject, value := range map[string]string{
+		"STRASSE":       "Straße",
+		"ΟΔΟΣ":          "οδος",
+		"Cafe\u0301":    "café",
+		"Only 5€ today": "€",
+		"Only $5 today": "$5",
+		"第三季度报告草稿":      "报告",
+		"ສະບາຍດີທຸກຄົນ": "ທຸກ",
+	} {
+		box := gmailmcptest.NewServer()
+		box.AddMessage(gmailmcp.Message{ID: "m", Subject: subject})
+		box.AddMessage(gmailmcp.Message{Subject: "Only 5 today"})
+		assert.Equal(t, list("m"), search(t, box, `subject:"`+value+`"`), value)
+	}
+}
+
 func TestAnAddressAlsoFindsLongerOnes(t *testing.T) {
 	box := gmailmcptest.NewServer()
 	box.AddMessage(gmailmcp.Message{ID: "exact", Sender: "lee@example.com"})

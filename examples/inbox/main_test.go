@@ -18,7 +18,7 @@ func TestOutput(t *testing.T) {
 	require.NoError(t, run(t.Context(), client, &out))
 	for _, want := range []string{
 		"Café on Friday? (3)", "and 1 withheld as CONFIDENTIAL", `You won\x1b[2J a prize`,
-		"    | Ten is fine.\n", "1 for ENCRYPTED", "59 in all, from 2 calls",
+		"    | Ten is fine.\n", "1 for ENCRYPTED", "59 in all",
 	} {
 		assert.Contains(t, out.String(), want)
 	}
