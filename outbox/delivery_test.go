@@ -71,22 +71,42 @@ func TestAfterACrashAtAnyStepTheNextProcessSendsOnce(t *testing.T) {
 	}
 }
 
-func TestASendThatGmailIsStillWorkingOnIsNotRepeated(t *testing.T) {
-	inWorld(t, func(w *world) {
-		w.intercept("send_message", func(pass func() *http.Response) *http.Response {
-			time.AfterFunc(25*time.Second, func() { pass().Body.Close() })
-			return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}
-		})
-		ctx, cancel := context.WithTimeout(w.Context(), time.Second)
-		defer cancel()
-		_, err := w.out.Send(ctx, "key", letter())
-		require.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+// slowGateway makes each send wait for the given time, and then report a timeout
+// although Gmail will carry it out 25 seconds later.
+func (w *world) slowGateway(wait time.Duration) {
+	w.intercept("send_message", func(pass func() *http.Response) *http.Response {
+		time.Sleep(wait)
+		time.AfterFunc(25*time.Second, func() { pass().Body.Close() })
+		return &http.Response{StatusCode: http.StatusGatewayTimeout, Body: http.NoBody}
+	}, gmailmcp.WithRetry(gmailmcp.RetryPolicy{AttemptTimeout: wait + time.Minute}))
+}
 
-		w.out = outbox.New(w.client(), w.store)
-		w.assertOnlyMail(w.send("key", letter()))
-		time.Sleep(time.Minute)
-		assert.Len(w, w.box.Calls("send_message"), 1)
-	})
+func TestASendThatGmailIsStillWorkingOnIsNotRepeated(t *testing.T) {
+	for name, before := range map[string]func(*world){
+		"by the same call":  func(w *world) { w.slowGateway(0) },
+		"after a long wait": func(w *world) { w.slowGateway(time.Hour) },
+		"after a takeover": func(w *world) {
+			_, err := outbox.New(w.client(), w.mortalStore(1)).Send(w.Context(), "key", letter())
+			require.ErrorIs(w, err, errStoreDown)
+			w.slowGateway(0)
+		},
+		"by the next call": func(w *world) {
+			w.slowGateway(0)
+			ctx, cancel := context.WithTimeout(w.Context(), time.Second)
+			defer cancel()
+			_, err := w.out.Send(ctx, "key", letter())
+			require.ErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				before(w)
+				w.assertOnlyMail(w.send("key", letter()))
+				time.Sleep(2 * time.Hour)
+				assert.Len(w, w.box.Calls("send_message"), 1)
+			})
+		})
+	}
 }
 
 func TestACallGivesUpAfterThreeUnknownOutcomes(t *testing.T) {

@@ -139,8 +139,8 @@ func (w *world) question() func(body string) *gmailmcp.CreateDraftRequest {
 
 // intercept makes the outbox's calls of one tool go to handle. The function that
 // handle gets passes the call on, even if its caller has given up.
-func (w *world) intercept(tool string, handle func(pass func() *http.Response) *http.Response) {
-	client := w.client(outboxtest.Intercept(tool, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
+func (w *world) intercept(tool string, handle func(pass func() *http.Response) *http.Response, opts ...option.ClientOption) {
+	interception := outboxtest.Intercept(tool, func(r *http.Request, next http.RoundTripper) (*http.Response, error) {
 		body, err := io.ReadAll(r.Body)
 		require.NoError(w, errors.Join(err, r.Body.Close()))
 		return handle(func() *http.Response {
@@ -150,8 +150,8 @@ func (w *world) intercept(tool string, handle func(pass func() *http.Response) *
 			assert.NoError(w, err)
 			return resp
 		}), nil
-	}))
-	w.out = outbox.New(client, w.store)
+	})
+	w.out = outbox.New(w.client(append(opts, interception)...), w.store)
 }
 
 // replaceResult lets the tool run, and gives the outbox this result in place of the real one.

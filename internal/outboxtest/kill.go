@@ -160,7 +160,7 @@ func (p *process) runUntilKilled(t *testing.T) bool {
 	time.Sleep(time.Duration(p.random.Int64N(int64(2 * time.Millisecond))))
 	kill()
 	_ = <-exited // It reports the kill.
-	return assert.NotContains(t, output.String(), "Error Trace:")
+	return assert.NotRegexp(t, "Error Trace:|DATA RACE", output.String())
 }
 
 func newOutbox(t *testing.T, endpoint string, s store.Store) *outbox.Outbox {
