@@ -128,9 +128,16 @@ func compareOnThreads(t *testing.T, n int) (plain, ours cost) {
 	t.Helper()
 	fill := func(box *gmailmcptest.Server) { addThreads(box, n) }
 	plain = costOf(t, fill, func(t *testing.T, c *gmailmcp.Client) {
-		for preview, err := range c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{PageSize: 20}) {
+		for req := new(gmailmcp.SearchThreadsRequest); ; {
+			page, err := c.SearchThreads(t.Context(), req)
 			require.NoError(t, err)
-			require.NoError(t, errOf(c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: preview.ID})))
+			for _, preview := range page.Threads {
+				require.NoError(t, errOf(c.GetThread(t.Context(), &gmailmcp.GetThreadRequest{ThreadID: preview.ID})))
+			}
+			if page.NextPageToken == "" {
+				return
+			}
+			req.PageToken = page.NextPageToken
 		}
 	})
 	ours = costOf(t, fill, func(t *testing.T, c *gmailmcp.Client) {
@@ -149,7 +156,7 @@ func TestBulkHundredThreadsComeSixTimesSooner(t *testing.T) {
 
 func TestBulkThousandThreadsRunAtTheQuotasLimit(t *testing.T) {
 	plain, ours := compareOnThreads(t, 1000)
-	assert.Equal(t, 145_700, plain.Units)
+	assert.Equal(t, 145_000, plain.Units)
 	assert.LessOrEqual(t, ours.Units, 84_700)
 	assert.LessOrEqual(t, ours.Took.Minutes(), 5.6)
 }
