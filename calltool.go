@@ -1,10 +1,8 @@
 package gmailmcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"reflect"
 	"regexp"
 
@@ -16,6 +14,7 @@ import (
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mcp"
 	"gmailmcp.example/gmailmcp/internal/scalar"
+	"gmailmcp.example/gmailmcp/internal/toolargs"
 )
 
 // A Tool describes one of the endpoint's tools, as a model needs it.
@@ -73,6 +72,10 @@ func fetchTools(ctx context.Context, c *Client, cursor string) (page[mcp.Tool], 
 // Either may be nil. Dates may come in any of the endpoint's forms. No default
 // is added to the arguments, so the endpoint's own apply.
 //
+// Arguments are taken as models send them: "5" for 5, one string for a list, JSON
+// inside a string, null for a field left out, an enum in lower case. What can be
+// read in two ways is [ErrInvalidArgument].
+//
 // A write rejects an argument that this package does not know. An unknown tool
 // counts as a write that is not safe to repeat.
 func (c *Client) CallTool(ctx context.Context, name string, args, result any) error {
@@ -88,7 +91,7 @@ func (c *Client) CallTool(ctx context.Context, name string, args, result any) er
 	}
 	arguments, req, err := readArguments(tool, args)
 	if err != nil {
-		return &Error{Tool: name, Kind: ErrInvalidArgument, Message: "arguments", Err: err}
+		return &Error{Tool: name, Kind: ErrInvalidArgument, Err: err}
 	}
 	raw, err := c.callByName(ctx, catalog.Call{Tool: tool, Arguments: arguments}, req)
 	if err != nil {
@@ -105,93 +108,18 @@ func (c *Client) CallTool(ctx context.Context, name string, args, result any) er
 var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 
 // callByName sends a mail as its typed request has it, with bare addresses. Any
-// other arguments are sent as they came, once the typed request is valid.
+// other arguments keep their form, which a stored approval depends on, but have
+// their strings as the checks saw them.
 func (c *Client) callByName(ctx context.Context, given catalog.Call, req request) (*jsontext.Value, error) {
 	if mail, ok := req.(composer); ok {
 		return compose[jsontext.Value](ctx, c, given.Tool.Name, mail)
 	}
-	if _, err := c.prepare(given.Tool, req); err != nil {
-		return nil, err
-	}
-	return perform(ctx, c, given, nil, callTool[jsontext.Value])
-}
-
-// readArguments returns the arguments as a JSON object and as the tool's typed request.
-func readArguments(tool *catalog.Tool, args any) ([]byte, request, error) {
-	arguments, err := marshalArguments(args)
+	checked, err := c.prepare(given.Tool, req)
 	if err != nil {
-		return nil, nil, err
-	}
-	req := newRequest(tool.Name)
-	// The endpoint may read a name that we do not, such as draft_id, and so
-	// act on something that no guard has seen.
-	strict := jsonv2.RejectUnknownMembers(tool.Writes() && tool.Known())
-	return arguments, req, jsonv2.Unmarshal(arguments, req, strict)
-}
-
-func marshalArguments(args any) ([]byte, error) {
-	if raw, ok := args.(json.RawMessage); ok && len(bytes.TrimSpace(raw)) == 0 {
-		args = nil // This is how models call a tool that takes nothing.
-	}
-	data, err := json.Marshal(args)
-	switch {
-	case err != nil:
 		return nil, err
-	case string(data) == "null":
-		return []byte("{}"), nil
-	case data[0] != '{':
-		return nil, errors.New("not a JSON object; give JSON text as a json.RawMessage")
 	}
-	return data, nil
-}
-
-// newRequest returns the type that a tool's arguments are checked as.
-func newRequest(tool string) request {
-	switch tool {
-	case "search_threads":
-		return new(SearchThreadsRequest)
-	case "get_thread":
-		return new(GetThreadRequest)
-	case "label_thread", "unlabel_thread":
-		return new(threadLabels)
-	case "trash_thread", "untrash_thread", "mark_thread_spam", "unmark_thread_spam":
-		return new(oneThread)
-	case "apply_sensitive_thread_label":
-		return new(sensitiveThread)
-	case "get_message":
-		return new(GetMessageRequest)
-	case "update_message_labels":
-		return new(UpdateMessageLabelsRequest)
-	case "label_message", "unlabel_message":
-		return new(messageLabels)
-	case "trash_message", "untrash_message", "mark_message_spam", "unmark_message_spam":
-		return new(oneMessage)
-	case "apply_sensitive_message_label":
-		return new(sensitiveMessage)
-	case "list_drafts":
-		return new(ListDraftsRequest)
-	case "get_draft":
-		return new(GetDraftRequest)
-	case "create_draft":
-		return new(CreateDraftRequest)
-	case "update_draft":
-		return new(UpdateDraftRequest)
-	case "send_message":
-		return new(SendMessageRequest)
-	case "reply":
-		return new(ReplyRequest)
-	case "forward":
-		return new(ForwardRequest)
-	case "create_label":
-		return new(CreateLabelRequest)
-	case "update_label":
-		return new(UpdateLabelRequest)
-	case "create_filter":
-		return new(CreateFilterRequest)
-	case "list_filters":
-		return new(ListFiltersRequest)
-	}
-	return new(noArguments)
+	given.Arguments = toolargs.WithStringsOf(given.Arguments, checked.Arguments)
+	return perform(ctx, c, given, nil, callTool[jsontext.Value])
 }
 
 func decodeResult(raw jsontext.Value, result any) error {

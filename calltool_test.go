@@ -62,7 +62,7 @@ func TestCallToolRefusesWhatItCannotVouchFor(t *testing.T) {
 		"json.RawMessage":        c.CallTool(ctx, "list_labels", `{}`, nil),
 		"unsupported type":       c.CallTool(ctx, "list_labels", func() {}, nil),
 		"invalid character":      c.CallTool(ctx, "list_labels", json.RawMessage(`{"a"}`), nil),
-		`"/to"`:                  c.CallTool(ctx, "send_message", json.RawMessage(`{"to":"bo@example.com"}`), nil),
+		"to[0] must be a string": c.CallTool(ctx, "send_message", json.RawMessage(`{"to":{"email":"bo@example.com"}}`), nil),
 		`"html_body"`:            c.CallTool(ctx, "send_message", json.RawMessage(`{"draftId":"d","html_body":"x"}`), nil),
 		"body would be ignored":  c.CallTool(ctx, "send_message", json.RawMessage(`{"draftId":"d","body":"x"}`), nil),
 	} {

@@ -1,0 +1,207 @@
+package toolargs
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Unknown says what becomes of an argument that the schema does not name.
+type Unknown bool
+
+// The two ways.
+const (
+	KeepUnknown   Unknown = false
+	RejectUnknown Unknown = true
+)
+
+// Decode reads the arguments into out, whose schema s is, and returns the JSON
+// object that it read them from. A value that fits the schema keeps its bytes
+// and its place. No argument is required: one that is null is left out.
+func (s *Schema) Decode(arguments []byte, unknown Unknown, out any) ([]byte, error) {
+	value := jsontext.Value(bytes.TrimSpace(arguments))
+	if len(value) == 0 { // This is how models call a tool that takes nothing.
+		value = jsontext.Value("{}")
+	}
+	if err := json.Unmarshal(value, new(jsontext.Value)); err != nil {
+		return nil, syntaxError(err)
+	}
+	value, err := cleaner{unknown: unknown}.clean("", s, value)
+	if err != nil {
+		return nil, err
+	}
+	if value == nil {
+		value = jsontext.Value("{}")
+	}
+	return value, json.Unmarshal(value, out)
+}
+
+func syntaxError(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		err = fmt.Errorf("%w, after byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	return fmt.Errorf("the arguments are not valid JSON: %w", err)
+}
+
+type cleaner struct{ unknown Unknown }
+
+// clean returns valid JSON in the form of s, or nil if it stands for a value
+// that was left out. The path names it in an error.
+func (c cleaner) clean(path string, s *Schema, v jsontext.Value) (jsontext.Value, error) {
+	switch {
+	case isLeftOut(s, v):
+		return nil, nil
+	case s.Type == Object:
+		return c.object(path, s, v)
+	case s.Type == Array:
+		return c.array(path, s, v)
+	}
+	if v.Kind() == '[' {
+		items := splitItems(v)
+		if len(items) == 0 {
+			return nil, nil
+		}
+		if len(items) == 1 && items[0].Kind() != '[' {
+			return c.clean(path, s, items[0])
+		}
+	}
+	if cleaned := scalar(s, v); cleaned != nil {
+		return cleaned, nil
+	}
+	return nil, mismatch(path, s, v)
+}
+
+// isLeftOut takes "" and "null" for null, except where they can be meant as text.
+func isLeftOut(s *Schema, v jsontext.Value) bool {
+	isText := s.Type == String && s.Enum == nil
+	if isText || v.Kind() != '"' {
+		return v.Kind() == 'n'
+	}
+	text := textOf(v)
+	return text == "" || text == "null"
+}
+
+func (c cleaner) object(path string, s *Schema, given jsontext.Value) (jsontext.Value, error) {
+	v := unquoteJSON(given, '{')
+	if v.Kind() != '{' {
+		return nil, mismatch(path, s, given)
+	}
+	var kept []member
+	for _, m := range splitMembers(v) {
+		var err error
+		name := strings.TrimPrefix(path+"."+m.name, ".")
+		if schema := s.Properties.find(m.name); schema != nil {
+			m.value, err = c.clean(name, schema, m.value)
+		} else if c.unknown == RejectUnknown {
+			m.value, err = nil, unknownArgument(name, s, m.value)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if m.value != nil {
+			kept = append(kept, m)
+		}
+	}
+	return joinMembers(kept), nil
+}
+
+// unknownArgument returns nil for null, which asks for nothing.
+func unknownArgument(path string, parent *Schema, v jsontext.Value) error {
+	switch {
+	case v.Kind() == 'n':
+		return nil
+	case len(parent.Required) == 0:
+		return fmt.Errorf("%.60q is not an argument: the tool takes none", path)
+	}
+	return fmt.Errorf("%.60q is not an argument: use %s", path, strings.Join(parent.Required, ", "))
+}
+
+func (c cleaner) array(path string, s *Schema, given jsontext.Value) (jsontext.Value, error) {
+	items, ok := itemsOf(path, s, given)
+	if !ok {
+		return nil, mismatch(path, s, given)
+	}
+	list := jsontext.Value("[")
+	for i, item := range items {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		cleaned, err := c.clean(itemPath, s.Items, item)
+		if err != nil {
+			return nil, err
+		}
+		if cleaned == nil { // Dropping it could turn a list of recipients into the default ones.
+			return nil, mismatch(itemPath, s.Items, item)
+		}
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = append(list, cleaned...)
+	}
+	return append(list, ']'), nil
+}
+
+// itemsOf returns the items of a list, of a list inside a string, or of a list
+// of one that lacks its brackets. It returns false if v can be read in two ways.
+func itemsOf(path string, s *Schema, v jsontext.Value) (items []jsontext.Value, ok bool) {
+	if list := unquoteJSON(v, '['); list.Kind() == '[' {
+		return splitItems(list), true
+	}
+	one := []jsontext.Value{v}
+	if v.Kind() != '"' || s.Items.Type != String {
+		return one, true
+	}
+	text := textOf(v)
+	switch {
+	case isBrokenList(text):
+		return nil, false
+	case holdsIDs(path):
+		for id := range strings.SplitSeq(text, ",") {
+			items = append(items, quote(strings.TrimSpace(id)))
+		}
+		return items, true
+	case holdsRecipients(path): // The parser of addresses knows which commas part them.
+		return one, true
+	}
+	return one, !strings.Contains(text, ",")
+}
+
+// isBrokenList matches a list that is not JSON, but not a name such as "[Gmail]/Old".
+func isBrokenList(text string) bool {
+	return strings.HasPrefix(text, "[") && (strings.HasSuffix(text, "]") || strings.ContainsAny(text, `"'`))
+}
+
+func holdsIDs(path string) bool        { return path == "ids" || strings.HasSuffix(path, "Ids") }
+func holdsRecipients(path string) bool { return path == "to" || path == "cc" || path == "bcc" }
+
+func mismatch(path string, s *Schema, v jsontext.Value) error {
+	if path == "" {
+		path = "the arguments"
+	}
+	const maxShown = 60
+	shown := fmt.Sprintf("%.*s", maxShown, []byte(v))
+	if len(shown) < len(v) {
+		shown += "…"
+	}
+	return fmt.Errorf("%s must be %s, not %s", path, s.wanted(), strings.Join(strings.Fields(shown), " "))
+}
+
+func (s *Schema) wanted() string {
+	switch {
+	case s.Enum != nil:
+		return "one of " + strings.Join(s.Enum, ", ")
+	case s.Base64:
+		return "a string in base64"
+	case s.Type == String:
+		return "a string"
+	case s.Type == Integer:
+		return "a 32-bit integer"
+	case s.Type == Boolean:
+		return "true or false"
+	case s.Type == Array:
+		return "a JSON array of " + string(s.Items.Type) + "s"
+	}
+	return "a JSON object"
+}
