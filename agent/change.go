@@ -1,0 +1,202 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+const (
+	maxChangeIDs    = 100
+	maxChangeLabels = 20
+	// progressLife is how long a change that waits for an approval goes on from
+	// where it stopped. After that, the mailbox is looked at anew.
+	progressLife = time.Hour
+)
+
+type changeArguments struct {
+	IDs    []string `json:"ids" doc:"Thread or message ids"`
+	Add    []string `json:"add" doc:"Label names; new ones are created"`
+	Remove []string `json:"remove"`
+}
+
+// A progress is how far a change has got. It is kept when an approval stops the
+// change. Starting over would ask the earlier questions again, and never finish.
+type progress struct {
+	labels  labelSet
+	targets []target
+	stopped time.Time
+
+	done     int      // targets
+	started  bool     // the next target's messages are known
+	changed  int      // of those messages
+	pending  []string // the rest of them
+	hasNewer []string // the threads with mail that came since they were shown
+}
+
+func (t *Toolset) changeLabels(ctx context.Context, args changeArguments) (result, error) {
+	ids := distinct(args.IDs, cleanID)
+	add, remove := distinct(args.Add, strings.TrimSpace), distinct(args.Remove, strings.TrimSpace)
+	switch {
+	case len(ids) == 0 || len(ids) > maxChangeIDs:
+		return result{}, invalid("ids must hold 1 to %d ids.", maxChangeIDs)
+	case len(add)+len(remove) == 0 || len(add)+len(remove) > maxChangeLabels:
+		return result{}, invalid("add and remove must hold 1 to %d label names between them.", maxChangeLabels)
+	}
+
+	key := digest(ids, add, remove)
+	p, resumed := t.takeProgress(key)
+	if !resumed {
+		var err error
+		if p, err = t.planChange(ctx, ids, add, remove); err != nil {
+			return result{}, refuse(err, "%v %s", explain(err), strings.Join(append(p.notes(), "No mail was changed."), " "))
+		}
+	}
+	if err := t.applyChange(ctx, &p); err != nil {
+		if errors.Is(err, gmailmcp.ErrApprovalRequired) {
+			p.stopped = time.Now()
+			t.memory.changes.Add(key, p)
+		}
+		if isUnknownID(err) { // A label may have been deleted.
+			t.memory.labelNames.Store(nil)
+		}
+		return result{}, refuse(err, "%v\n%s", explain(err), p.report(ids, err))
+	}
+	return ownText(append([]string{fmt.Sprintf("Done for %s.", count(len(ids), "id"))}, p.notes()...)...), nil
+}
+
+// takeProgress gives a stopped change to one caller only.
+func (t *Toolset) takeProgress(key string) (p progress, ok bool) {
+	p, ok = t.memory.changes.Get(key)
+	if !ok || !t.memory.changes.Remove(key) {
+		return progress{}, false
+	}
+	return p, time.Since(p.stopped) < progressLife
+}
+
+// distinct returns the cleaned entries of a list, without blanks and repeats.
+func distinct(list []string, clean func(string) string) []string {
+	var kept []string
+	seen := map[string]bool{"": true}
+	for _, entry := range list {
+		if entry = clean(entry); !seen[entry] {
+			seen[entry] = true
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// planChange checks all ids and names before any mail is changed.
+func (t *Toolset) planChange(ctx context.Context, ids, add, remove []string) (p progress, err error) {
+	var unseen []string
+	for _, id := range ids {
+		target, _ := t.memory.targets.Get(id)
+		if !target.shown {
+			unseen = append(unseen, fmt.Sprintf("%.60s", id))
+		}
+		p.targets = append(p.targets, target)
+	}
+	if len(unseen) > 0 {
+		return p, invalid("You can change only mail that you were shown. First use search_mail or read_thread for: %s.", quotedList(unseen))
+	}
+	p.labels, err = t.findLabels(ctx, add, remove)
+	return p, err
+}
+
+// applyChange labels message by message. Gmail's tools for whole threads would
+// also act on mail that came since, and even on mail that is still to come.
+func (t *Toolset) applyChange(ctx context.Context, p *progress) error {
+	for ; p.done < len(p.targets); p.done++ {
+		if !p.started {
+			if err := t.startTarget(ctx, p); err != nil {
+				return err
+			}
+			p.started = true
+		}
+		for ; len(p.pending) > 0; p.pending = p.pending[1:] {
+			req := &gmailmcp.UpdateMessageLabelsRequest{MessageID: p.pending[0], AddLabelIDs: p.labels.add, RemoveLabelIDs: p.labels.remove}
+			if _, err := t.client.UpdateMessageLabels(ctx, req); err != nil {
+				return err
+			}
+			p.changed++
+		}
+		p.started, p.changed = false, 0
+	}
+	return nil
+}
+
+// startTarget finds the messages of the next target that need the change.
+func (t *Toolset) startTarget(ctx context.Context, p *progress) error {
+	target := p.targets[p.done]
+	switch {
+	case !target.isThread:
+		p.pending = []string{target.messageID}
+		return nil
+	case target.count == 1:
+		p.pending = []string{target.newestID}
+		return nil
+	}
+	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: target.threadID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	if err != nil {
+		return err
+	}
+	shown := 1 + slices.IndexFunc(thread.Messages, func(m *gmailmcp.Message) bool { return m.ID == target.newestID })
+	// Mail that was delayed can join a thread before its newest message.
+	grewInside := target.count > 0 && shown > target.count
+	if shown == 0 || grewInside {
+		return invalid("A thread has changed since you saw it. Use read_thread on it, then try again.")
+	}
+	if shown < len(thread.Messages) {
+		p.hasNewer = append(p.hasNewer, target.threadID)
+	}
+	for _, m := range thread.Messages[:shown] {
+		if p.labels.wouldChange(m) {
+			p.pending = append(p.pending, m.ID)
+		}
+	}
+	return nil
+}
+
+func (s labelSet) wouldChange(m *gmailmcp.Message) bool {
+	has := func(id string) bool { return slices.Contains(m.LabelIDs, id) }
+	lacks := func(id string) bool { return !has(id) }
+	return slices.ContainsFunc(s.add, lacks) || slices.ContainsFunc(s.remove, has)
+}
+
+// notes returns what the model could not expect from its call.
+func (p *progress) notes() []string {
+	var notes []string
+	if len(p.labels.created) > 0 {
+		notes = append(notes, "Created label: "+quotedList(p.labels.created)+".")
+	}
+	if len(p.hasNewer) > 0 {
+		notes = append(notes, "Newer mail that you have not seen was left as it is, in: "+quotedList(p.hasNewer)+".")
+	}
+	return notes
+}
+
+// report says which part of a change happened before it failed with err.
+func (p *progress) report(ids []string, err error) string {
+	var lines []string
+	if p.done > 0 {
+		lines = append(lines, "Done: "+quotedList(ids[:p.done])+".")
+	}
+	state := "unchanged"
+	if p.changed > 0 {
+		state = fmt.Sprintf("%d of %d messages changed", p.changed, p.changed+len(p.pending))
+	}
+	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
+		state += ", except perhaps for one message; repeating is safe"
+	}
+	lines = append(lines, fmt.Sprintf("Stopped at %s: %s.", quoted(ids[p.done]), state))
+	if rest := ids[p.done+1:]; len(rest) > 0 {
+		lines = append(lines, "Not tried: "+quotedList(rest)+".")
+	}
+	return strings.Join(append(lines, p.notes()...), "\n")
+}

@@ -1,0 +1,97 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/fault"
+)
+
+// A failure has words for the model, and a cause for the program. The cause's
+// own text is for programmers, so it stays out of the words.
+type failure struct {
+	text  string
+	cause error
+}
+
+func (f *failure) Error() string { return f.text }
+func (f *failure) Unwrap() error { return f.cause }
+
+func refuse(cause error, format string, args ...any) error {
+	return &failure{text: defuse(fmt.Sprintf(format, args...)), cause: cause}
+}
+
+func invalid(format string, args ...any) error {
+	return refuse(gmailmcp.ErrInvalidArgument, format, args...)
+}
+
+// explain returns err with words for the model.
+func explain(err error) error {
+	if f, ok := errors.AsType[*failure](err); ok {
+		return f
+	}
+	return &failure{text: advice(err), cause: err}
+}
+
+// advice says what went wrong and what to do next.
+func advice(err error) string {
+	details, ok := errors.AsType[*gmailmcp.Error](err)
+	if !ok {
+		details = new(gmailmcp.Error)
+	}
+	is := func(kinds ...error) bool { return fault.IsAny(err, kinds...) }
+	switch {
+	case is(gmailmcp.ErrApprovalRequired):
+		return "Gmail needs the user's approval first. Tell the user, and repeat the call once they have given it."
+	case is(gmailmcp.ErrApprovalStale):
+		return "The user's approval has expired or was used. Repeat the call to ask again."
+	case is(gmailmcp.ErrDenied):
+		return "The user said no. Do not try again or work around it."
+	case is(gmailmcp.ErrPolicyBlocked):
+		return "An administrator forbids this. Do not try again; tell the user."
+	case is(gmailmcp.ErrNotAllowed, gmailmcp.ErrReadOnly):
+		return "You are not allowed " + forbidden(details) + ". Do not work around it; tell the user."
+	case is(gmailmcp.ErrUnauthenticated, gmailmcp.ErrMissingScope):
+		return "Gmail's sign-in is missing or does not cover this. Stop, and ask the user to sign in again."
+	case is(gmailmcp.ErrServiceDisabled):
+		return "Gmail is not enabled for this program. Stop, and tell the user."
+	case is(gmailmcp.ErrPermissionDenied):
+		return "Gmail does not give you access to this. The user may have it in Gmail itself."
+	case is(gmailmcp.ErrDailyQuota):
+		return "Today's Gmail requests are used up" + renewal(details.RetryAfter) + ". Stop, and tell the user."
+	case is(gmailmcp.ErrRateLimited):
+		return "Gmail is limiting requests" + renewal(max(details.RetryAfter, time.Minute)) + ". Try again then."
+	case is(gmailmcp.ErrWouldDropAttachments):
+		return "The draft was left as it is, since a change could remove its attachments. Write a new one, or ask the user to edit it."
+	case is(gmailmcp.ErrNotFound):
+		return "Gmail did not find it; it may have been deleted. Get a current id from search_mail or list_drafts."
+	case is(gmailmcp.ErrInvalidArgument): // Gmail's words can quote mail, so they stay inside quotes.
+		return defuse(fmt.Sprintf("The call was refused: %.300q. Correct it and try again.", details.Message))
+	case is(gmailmcp.ErrTooLarge):
+		return "It is too large to handle. The user can do it in Gmail itself."
+	case is(context.Canceled, context.DeadlineExceeded):
+		return "The call was stopped before it finished. You may try again."
+	}
+	return "The call failed for a reason outside your control. Try once more, then tell the user."
+}
+
+// refusedRecipient matches the end of the client's words for a recipient that it does not allow.
+var refusedRecipient = regexp.MustCompile(`mail to ("\S{1,320}")$`)
+
+func forbidden(e *gmailmcp.Error) string {
+	if match := refusedRecipient.FindStringSubmatch(e.Message); match != nil {
+		return "to mail " + defuse(match[1])
+	}
+	return "to do this"
+}
+
+func renewal(wait time.Duration) string {
+	if wait <= 0 {
+		return ""
+	}
+	return fmt.Sprintf(" for the next %.0f min", max(wait.Minutes(), 1))
+}

@@ -1,0 +1,147 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"gmailmcp.example/gmailmcp"
+)
+
+const (
+	// maxRemembered is more ids than a model's context holds.
+	maxRemembered = 20_000
+	// maxUnfinished bounds the results and the changes that can be continued.
+	maxUnfinished = 64
+)
+
+// firstMessageSuffix marks the first message of a thread. Gmail gives both the
+// same id, and a model must be able to name either.
+const firstMessageSuffix = ".1"
+
+// A memory is what a Toolset keeps between calls. Each part forgets what was
+// used longest ago.
+type memory struct {
+	// targets is keyed by id, as the model sees it.
+	targets *lru.Cache[string, target]
+	// drafts holds the ids of drafts, and whether the model wrote each.
+	drafts *lru.Cache[string, bool]
+	// draftsByMail has the ids of the drafts that the model wrote, by mailKey.
+	draftsByMail *lru.Cache[string, string]
+	cursors      *lru.Cache[string, continuation]
+	changes      *lru.Cache[string, progress]
+	labelNames   atomic.Pointer[labelNames]
+}
+
+func newMemory() *memory {
+	return &memory{
+		targets:      newCache[target](maxRemembered),
+		drafts:       newCache[bool](maxRemembered),
+		draftsByMail: newCache[string](maxUnfinished),
+		cursors:      newCache[continuation](maxUnfinished),
+		changes:      newCache[progress](maxUnfinished),
+	}
+}
+
+func newCache[V any](size int) *lru.Cache[string, V] {
+	cache, _ := lru.New[string, V](size) // It fails only for a size below one.
+	return cache
+}
+
+// A target is what an id stands for: a thread, or one message.
+type target struct {
+	threadID string
+	isThread bool
+	// shown means that the model has seen it, and not merely named it.
+	shown bool
+
+	// messageID is the message itself, or the one to answer in a thread. It is
+	// empty for a thread that is all in the trash.
+	messageID string
+	subject   string // of that message
+
+	// newestID and count are as the thread was when it was shown.
+	newestID string
+	count    int
+}
+
+func messageTarget(threadID string, m *gmailmcp.Message) target {
+	return target{threadID: threadID, messageID: m.ID, subject: m.Subject}
+}
+
+func threadTarget(thread *gmailmcp.Thread) target {
+	t := target{threadID: thread.ID, isThread: true, count: thread.MessageCount}
+	if latest := thread.Latest(); latest != nil {
+		t.messageID, t.subject = latest.ID, latest.Subject
+	}
+	if n := len(thread.Messages); n > 0 {
+		t.newestID = thread.Messages[n-1].ID
+	}
+	return t
+}
+
+// markShown notes that the model was given a thread, or its newest message.
+func (m *memory) markShown(thread *gmailmcp.Thread) {
+	for _, message := range thread.Messages {
+		t := messageTarget(thread.ID, message)
+		t.shown = true
+		m.targets.Add(messageName(thread.ID, message.ID), t)
+	}
+	t := threadTarget(thread)
+	t.shown = t.newestID != ""
+	m.targets.Add(thread.ID, t)
+}
+
+// messageName returns the id by which a model names a message.
+func messageName(threadID, messageID string) string {
+	if messageID == threadID {
+		return messageID + firstMessageSuffix
+	}
+	return messageID
+}
+
+// cleanID also takes an id that was copied with the "id=" before it.
+func cleanID(id string) string { return strings.TrimPrefix(strings.TrimSpace(id), "id=") }
+
+// resolve returns what an id stands for. It asks Gmail about one that it does
+// not remember, such as after a restart.
+func (t *Toolset) resolve(ctx context.Context, id string) (target, error) {
+	if known, ok := t.memory.targets.Get(id); ok {
+		return known, nil
+	}
+	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id, MessageFormat: gmailmcp.FormatMinimal})
+	if isUnknownID(err) {
+		return t.resolveMessage(ctx, id)
+	}
+	if err != nil {
+		return target{}, err
+	}
+	found := threadTarget(thread)
+	t.memory.targets.ContainsOrAdd(id, found)
+	return found, nil
+}
+
+func (t *Toolset) resolveMessage(ctx context.Context, name string) (target, error) {
+	if known, ok := t.memory.targets.Get(name); ok {
+		return known, nil
+	}
+	id := strings.TrimSuffix(name, firstMessageSuffix)
+	message, err := t.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: id, MessageFormat: gmailmcp.FormatMinimal})
+	if isUnknownID(err) {
+		return target{}, refuse(err, "No mail has the id %.60q. Take an id from search_mail or read_thread.", name)
+	}
+	if err != nil {
+		return target{}, err
+	}
+	found := messageTarget(message.ThreadID, message)
+	t.memory.targets.ContainsOrAdd(name, found)
+	return found, nil
+}
+
+// isUnknownID matches Gmail's answers to an id that names nothing, and to a malformed one.
+func isUnknownID(err error) bool {
+	return errors.Is(err, gmailmcp.ErrNotFound) || errors.Is(err, gmailmcp.ErrInvalidArgument)
+}

@@ -1,0 +1,63 @@
+package agent_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/agent"
+)
+
+func TestASearchShowsTheNewestMessageForOneCall(t *testing.T) {
+	f := newFixture(t, agent.Options{})
+	id := f.addThread(numbered("note", 8)...)[0].ThreadID
+	text := f.call("search_mail", `{"query":"from:ann"}`)
+	assert.Contains(t, text, id)
+	assert.Contains(t, text, "note7.")
+	assert.NotContains(t, text, "note4.")
+	assert.Len(t, f.box.Calls(), 1)
+	assert.Equal(t, "[0 shown, end of list]", f.call("search_mail", `{"query":"from:nobody"}`))
+	assert.ErrorIs(t, f.fail("search_mail", `{"limit":-1}`), gmailmcp.ErrInvalidArgument)
+}
+
+func TestCursorsGiveEveryItemOnceForOneSearchInFifty(t *testing.T) {
+	for _, maxBytes := range []int{0, 600} {
+		f := newFixture(t, agent.Options{MaxBytes: maxBytes})
+		bodies := numbered("note", 70)
+		for _, body := range bodies {
+			f.addThread(body)
+			f.box.AddDraft(gmailmcp.Draft{ToRecipients: []string{"bo@example.com"}, PlaintextBody: body})
+		}
+		for _, tool := range []string{"search_mail", "list_drafts"} {
+			var all string
+			assert.Equal(t, 20, f.requests(func() { all = strings.Join(f.pages(f.call(tool, `{}`)), "\n") }))
+			for _, body := range bodies {
+				assert.Equal(t, 1, strings.Count(all, body), body)
+			}
+		}
+	}
+}
+
+func TestWithheldMailIsCounted(t *testing.T) {
+	f := newFixture(t, agent.Options{})
+	f.box.Withhold(f.addThread("Salaries")[0].ThreadID, gmailmcp.OmissionConfidential)
+	assert.Contains(t, f.call("search_mail", `{}`), "At least 1 more withheld (CONFIDENTIAL)")
+}
+
+func TestDatesInAQueryAreInTheZoneOfTheResults(t *testing.T) {
+	tokyo := time.FixedZone("JST", 9*60*60)
+	f := newFixture(t, agent.Options{Location: tokyo})
+	f.box.AddMessage(gmailmcp.Message{Date: time.Date(2026, 3, 9, 1, 0, 0, 0, tokyo), Subject: "Early"})
+	f.box.AddMessage(gmailmcp.Message{Date: time.Date(2026, 3, 10, 1, 0, 0, 0, tokyo), Subject: "Next day"})
+
+	text := f.call("search_mail", `{"query":"after:2026/03/09 before:2026-3-10"}`)
+	assert.Contains(t, text, "01:00 JST")
+	assert.Contains(t, text, "Early")
+	assert.NotContains(t, text, "Next day")
+
+	f.call("search_mail", `{"query":"\"after:2026/03/09\""}`)
+	assert.Contains(t, string(f.box.Calls()[1].Arguments), "after:2026/03/09", "a phrase stays as it is")
+}
