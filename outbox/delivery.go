@@ -74,7 +74,8 @@ func (d *delivery) createDraft(ctx context.Context) error {
 		if !errors.Is(err, gmailmcp.ErrOutcomeUnknown) || attempt == maxAttempts {
 			return err
 		}
-		if err := quota.Sleep(ctx, lease.ShortTerm/30); err != nil {
+		pause := lease.ShortTerm / 30 // a second, for a brief outage to pass
+		if err := quota.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

@@ -64,10 +64,10 @@ func (h fieldHash) addresses(name string, list []string) {
 // addressSet returns who is meant, whatever their names, case and order.
 func addressSet(lists ...[]string) []string {
 	var set []string
-	for _, entry := range slices.Concat(lists...) {
-		bare, err := address.ParseList(entry)
+	for _, written := range slices.Concat(lists...) {
+		bare, err := address.ParseList(written)
 		if err != nil { // The client will refuse it, and say why.
-			bare = []string{entry}
+			bare = []string{written}
 		}
 		for _, a := range bare {
 			set = append(set, strings.ToLower(a))
@@ -97,6 +97,6 @@ func hasRecipient(req *gmailmcp.CreateDraftRequest) bool {
 	if req == nil {
 		return false
 	}
-	isNamed := func(entry string) bool { return !address.IsBlank(entry) }
+	isNamed := func(written string) bool { return !address.IsBlank(written) }
 	return repliesTo(req) != "" || slices.ContainsFunc(slices.Concat(req.To, req.Cc, req.Bcc), isNamed)
 }
