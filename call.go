@@ -40,6 +40,10 @@ type call struct {
 	attempt int             // from 1
 }
 
+func (c call) request() *mcp.Request {
+	return &mcp.Request{Tool: c.Tool.Name, Arguments: c.Arguments, Input: c.input, Once: c.Tool.Writes()}
+}
+
 // A stage takes a call one step further. It returns nil if the call succeeded.
 type stage func(context.Context, call) *fault.Verdict
 
@@ -111,12 +115,7 @@ func perform[T any](ctx context.Context, c *Client, prepared catalog.Call, g *gu
 
 // callTool is the exchange of every tool.
 func callTool[T any](ctx context.Context, endpoint *mcp.Client, call call) (*T, error) {
-	result, err := mcp.Call[T](ctx, endpoint, &mcp.Request{
-		Tool:      call.Tool.Name,
-		Arguments: call.Arguments,
-		Input:     call.input,
-		Once:      call.Tool.Writes(),
-	})
+	result, err := mcp.Call[T](ctx, endpoint, call.request())
 	if err != nil {
 		return nil, err
 	}

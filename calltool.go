@@ -93,11 +93,11 @@ func (c *Client) CallTool(ctx context.Context, name string, args, result any) er
 	if err != nil {
 		return &Error{Tool: name, Kind: ErrInvalidArgument, Err: err}
 	}
-	raw, err := c.callByName(ctx, catalog.Call{Tool: tool, Arguments: arguments}, req)
+	reply, err := c.callByName(ctx, catalog.Call{Tool: tool, Arguments: arguments}, req, result)
 	if err != nil {
 		return err
 	}
-	if err := decodeResult(*raw, result); err != nil {
+	if err := storeResult(reply, result); err != nil {
 		// A write has run by now, so this must not pass for a plain failure.
 		message := "the tool's result does not fit the value given for it"
 		return newError(tool, &fault.Verdict{Kind: ErrProtocol, Message: message, Cause: err, MayHaveRun: tool.Writes()}, nil)
@@ -110,19 +110,40 @@ var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 // callByName sends a mail as its typed request has it, with bare addresses. Any
 // other arguments keep their form, which a stored approval depends on, but have
 // their strings as the checks saw them.
-func (c *Client) callByName(ctx context.Context, given catalog.Call, req request) (*jsontext.Value, error) {
+func (c *Client) callByName(ctx context.Context, given catalog.Call, req request, result any) (*mcp.Untyped, error) {
 	if mail, ok := req.(composer); ok {
-		return compose[jsontext.Value](ctx, c, given.Tool.Name, mail)
+		return undecoded(compose[jsontext.Value](ctx, c, given.Tool.Name, mail))
 	}
 	checked, err := c.prepare(given.Tool, req)
 	if err != nil {
 		return nil, err
 	}
 	given.Arguments = toolargs.WithStringsOf(given.Arguments, checked.Arguments)
-	return perform(ctx, c, given, nil, callTool[jsontext.Value])
+	if !replaceable(result) {
+		return undecoded(perform(ctx, c, given, nil, callTool[jsontext.Value]))
+	}
+	return perform(ctx, c, given, nil, func(ctx context.Context, endpoint *mcp.Client, call call) (*mcp.Untyped, error) {
+		return mcp.CallAs(ctx, endpoint, call.request(), reflect.TypeOf(result).Elem(), inPlaceDecoding)
+	})
 }
 
-func decodeResult(raw jsontext.Value, result any) error {
+// replaceable reports whether result points to a zero value. Into any other,
+// encoding/json merges.
+func replaceable(result any) bool { return result != nil && reflect.ValueOf(result).Elem().IsZero() }
+
+func undecoded(raw *jsontext.Value, err error) (*mcp.Untyped, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &mcp.Untyped{Raw: *raw}, nil
+}
+
+func storeResult(reply *mcp.Untyped, result any) error {
+	if reply.Decoded.IsValid() {
+		reflect.ValueOf(result).Elem().Set(reply.Decoded)
+		return nil
+	}
+	raw := reply.Raw
 	if len(raw) == 0 {
 		raw = jsontext.Value("{}")
 	}
@@ -144,3 +165,7 @@ var callerDecoding = jsonv2.JoinOptions(
 		jsonv2.UnmarshalFunc(func(data []byte, n *json.Number) error { return json.Unmarshal(data, n) }),
 	)),
 )
+
+// inPlaceDecoding skips the extra scan that encoding/json's errors take. After
+// an error, the result is decoded again with callerDecoding.
+var inPlaceDecoding = jsonv2.JoinOptions(callerDecoding, jsonv1.ReportErrorsWithLegacySemantics(false))

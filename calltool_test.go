@@ -103,3 +103,42 @@ func TestListToolsWalksThePagesAndTrustsOnlyKnownReads(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []*gmailmcp.Tool{getThread}, tools)
 }
+
+func TestCallToolMergesIntoAResultThatHoldsSomething(t *testing.T) {
+	_, c := scripted(t, payload(`{"id":"t"}`))
+	thread := gmailmcp.Thread{ViewURL: "kept"}
+	require.NoError(t, c.CallTool(t.Context(), "future_tool", nil, &thread))
+	assert.Equal(t, gmailmcp.Thread{ID: "t", ViewURL: "kept"}, thread)
+}
+
+func TestCallToolStoresNothingThatIsNotItsResult(t *testing.T) {
+	const question = `{"inputRequiredResult":{"requestState":"s","inputRequests":{"q":{"elicitRequest":{"requestedSchema":{"q":{"enumSchema":{"enumList":["ALLOW_ONCE"]}}}}}}}}`
+	for kind, reply := range map[error]canned{
+		gmailmcp.ErrApprovalRequired: payload(question),
+		gmailmcp.ErrNotFound:         result(text("Requested entity was not found.") + `,"isError":true,"structuredContent":{"id":"t"}`),
+		gmailmcp.ErrProtocol:         {body: `{"jsonrpc":"2.0","id":99,"result":{"structuredContent":{"id":"t"}}}`},
+	} {
+		_, c := scripted(t, reply)
+		var got map[string]any
+		assertKinds(t, c.CallTool(t.Context(), "list_labels", nil, &got), kind)
+		assert.Nil(t, got)
+	}
+}
+
+func TestCallToolTakesOnlyAnObjectForAResult(t *testing.T) {
+	_, c := scripted(t, payload(`[1]`))
+	assertKinds(t, c.CallTool(t.Context(), "list_labels", nil, new(any)), gmailmcp.ErrProtocol)
+}
+
+func TestCallToolReadsTheTextCopyAndReportsAMisfitAsEncodingJSONDoes(t *testing.T) {
+	const object = `{"id":"t","messageCount":"many"}`
+	for _, reply := range []canned{payload(object), result(text(object))} {
+		_, c := scripted(t, reply)
+		var fits struct{ ID string }
+		require.NoError(t, c.CallTool(t.Context(), "list_labels", nil, &fits))
+		assert.Equal(t, "t", fits.ID)
+
+		var misfit struct{ MessageCount int }
+		assert.ErrorContains(t, c.CallTool(t.Context(), "list_labels", nil, &misfit), "cannot unmarshal string into Go struct field")
+	}
+}

@@ -16,14 +16,20 @@ type buffer struct {
 // takes a large block, so the collector frees those once large replies stop.
 var pools [bits.UintSize]sync.Pool
 
-const minBlock = 16 << 10
+const (
+	minBlock = 16 << 10
+	// Up to largeBlock, a buffer grows fourfold, which saves most of the copying
+	// that doubling takes. Beyond it, the unused room would matter more.
+	largeBlock = 16 << 20
+)
 
 // grow makes room for n more bytes.
 func (b *buffer) grow(n int) {
 	if n <= cap(b.data)-len(b.data) {
 		return
 	}
-	class := bits.Len(uint(max(len(b.data)+n, minBlock) - 1))
+	size := max(len(b.data)+n, minBlock, min(4*cap(b.data), largeBlock))
+	class := bits.Len(uint(size - 1))
 	block, ok := pools[class].Get().(*[]byte)
 	if !ok {
 		block = new(make([]byte, 0, 1<<class))

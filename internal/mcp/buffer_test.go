@@ -14,7 +14,7 @@ func TestASmallReplyAfterALargeOneTakesASmallBlock(t *testing.T) {
 		var b buffer
 		require.NoError(t, b.readAll(bytes.NewReader(reply)))
 		assert.True(t, bytes.Equal(reply, b.data))
-		assert.LessOrEqual(t, cap(b.data), 2*size)
+		assert.LessOrEqual(t, cap(b.data), 4*size)
 		b.release()
 	}
 }

@@ -34,17 +34,22 @@ func events(r io.Reader) iter.Seq2[[]byte, error] {
 	}
 }
 
-// readEvent reads up to an empty line, and leaves the joined data lines in event.
+// readEvent reads up to an empty line, and leaves the data lines in event.
 func readEvent(lines *lineReader, event *buffer) error {
 	event.data = event.data[:0]
 	for {
-		// A line can be many megabytes, so it is read straight into event.
+		// A line can be many megabytes, so it is read straight into event, and
+		// its field name is overwritten with spaces, which JSON ignores.
 		start := len(event.data)
 		err := lines.appendLine(event)
 		line := bytes.TrimPrefix(event.data[start:], []byte("\ufeff"))
-		event.data = event.data[:start]
 		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
-			event.data = append(append(event.data, value...), '\n')
+			for i := start; i < len(event.data)-len(value); i++ {
+				event.data[i] = ' '
+			}
+			event.write([]byte("\n"))
+		} else {
+			event.data = event.data[:start]
 		}
 		if len(line) == 0 || err != nil {
 			return err

@@ -26,7 +26,8 @@ func exchange[T any](ctx context.Context, c *Client, req *Request, p *params) (*
 	}
 	defer resp.Body.Close()
 
-	res, failure := readResult[T](c, resp, watchdog.watchReply(resp.Body), id)
+	expect := expectation{id: id, success: resp.StatusCode/100 == 2, decoding: c.Decoding, shortcut: req.shortcut}
+	res, failure := readResult[T](resp, watchdog.watchReply(resp.Body), c.MaxReplyBytes, expect)
 	if failure == nil {
 		return res, nil
 	}
@@ -76,12 +77,11 @@ func (c *Client) post(ctx context.Context, req *Request, body *delivery) (*http.
 // maxTrusted is the most memory that is set aside on the word of a header alone.
 const maxTrusted = 16 << 20
 
-func readResult[T any](c *Client, resp *http.Response, body io.Reader, id int64) (*result[T], *Error) {
-	if resp.ContentLength > c.MaxReplyBytes {
-		return nil, tooLarge(c.MaxReplyBytes)
+func readResult[T any](resp *http.Response, body io.Reader, limit int64, expect expectation) (*result[T], *Error) {
+	if resp.ContentLength > limit {
+		return nil, tooLarge(limit)
 	}
-	body = http.MaxBytesReader(nil, io.NopCloser(body), c.MaxReplyBytes)
-	expect := expectation{id: id, success: resp.StatusCode/100 == 2, decoding: c.Decoding}
+	body = http.MaxBytesReader(nil, io.NopCloser(body), limit)
 	if strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream") {
 		return readStream[T](resp, body, expect)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"reflect"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -40,6 +41,7 @@ const inputRequired = "input_required"
 type payload[T any] struct {
 	Value         T                   `json:",embed"`
 	InputRequired *wrappedElicitation `json:"inputRequiredResult"`
+	decoded       reflect.Value       // in place of Value; see CallAs
 }
 
 // An expectation is what a message is checked against.
@@ -47,6 +49,7 @@ type expectation struct {
 	id       int64
 	success  bool // by the HTTP status
 	decoding json.Options
+	shortcut json.Options // see CallAs
 }
 
 // decode reads one JSON-RPC message as the response to a request.
@@ -55,7 +58,7 @@ func decode[T any](data []byte, expect expectation) (*result[T], *Error) {
 		return nil, failure
 	}
 	var m message[T]
-	err := json.Unmarshal(data, &m, expect.decoding)
+	err := m.unmarshal(data, expect)
 	if err == nil {
 		if failure := m.check(data, expect); failure != nil {
 			return nil, failure
