@@ -1,0 +1,76 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+func TestRetriesCountAndEachPacificDayHasItsOwnBudget(t *testing.T) {
+	withLongLease(t)
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 200
+		w.backlog(1000, time.Hour)
+		for range 500 {
+			w.box.FailNext("", gmailmcptest.ErrorPage(503), gmailmcptest.Fault{})
+		}
+		for days := 1; days <= 3; days++ {
+			w.runFor(12 * time.Hour)
+			w.runFor(12*time.Hour - time.Second)
+			assert.LessOrEqual(t, w.requests(), days*200)
+			assert.Greater(t, w.requests(), days*180)
+			pass(time.Second)
+		}
+		assert.Contains(t, w.reported(), "the watcher has spent its 200 requests")
+	})
+}
+
+func TestTheHandlersCallsAreNotTheWatchers(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 100
+		want := w.backlog(50, time.Minute)
+		w.then = func(ctx context.Context, _ *gmailmcp.Message) error {
+			_, err := w.client.ListDrafts(ctx, nil)
+			return err
+		}
+		w.runFor(time.Hour)
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestACrashLoopSpendsAtTheEvenPace(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.backlog(1, time.Minute)
+		crash := errors.New("crash")
+		w.then = func(context.Context, *gmailmcp.Message) error { return crash }
+		for end := time.Now().Add(2 * time.Hour); time.Now().Before(end); pass(time.Second) {
+			require.ErrorIs(t, w.run(t.Context()), crash)
+		}
+		assert.Less(t, w.requests(), defaultRequestsPerDay/12)
+	})
+}
+
+func TestAWatcherThatStartsLateDoesNotSpendTheWholeDay(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		pass(18 * time.Hour)
+		w.runFor(6 * time.Hour)
+		assert.Less(t, w.requests(), defaultRequestsPerDay/4)
+	})
+}
+
+func TestATightBudgetLastsAllDay(t *testing.T) {
+	withLongLease(t)
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 800
+		o := newPost(w, 400).simulate(w.start)
+		assert.LessOrEqual(t, o.busiestDay, 800)
+		assert.Less(t, o.p95, 90*time.Minute)
+	})
+}

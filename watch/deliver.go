@@ -1,0 +1,114 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/fault"
+	"gmailmcp.example/gmailmcp/internal/hook"
+)
+
+// deliver gives the handler every message that waits and is due, oldest first.
+func (w *watcher) deliver(ctx context.Context) error {
+	if w.progress.Paused != nil { // A handler that archives could shift the pages that are left.
+		return nil
+	}
+	if err := w.retryThreads(ctx); err != nil {
+		return err
+	}
+	for _, e := range w.progress.due() {
+		if err := w.deliverOne(ctx, e); err != nil {
+			return err
+		}
+	}
+	w.progress.prune()
+	return nil
+}
+
+func (w *watcher) deliverOne(ctx context.Context, e *entry) error {
+	m, err := w.read(ctx, e)
+	if err != nil {
+		return w.readFailed(ctx, e, err)
+	}
+	if match := w.Messages.Match; match == nil || match(m) {
+		// This context has no meter, because the handler's calls are not the watcher's.
+		if err := w.handle(w.held.Context(), m); err != nil {
+			return fatalError{fmt.Errorf("handling message %s: %w", e.ID, err)}
+		}
+		w.hints.handled++
+	}
+	e.Done, e.Retry = true, retry{}
+	return w.save()
+}
+
+func (w *watcher) read(ctx context.Context, e *entry) (*gmailmcp.Message, error) {
+	if m, ok := w.listed[e.ID]; ok {
+		delete(w.listed, e.ID)
+		return m, ctx.Err()
+	}
+	return w.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: e.ID, MessageFormat: w.Messages.MessageFormat})
+}
+
+// readFailed puts a message aside, so that it does not hold up the others. It
+// returns an error if the next read would probably fail too.
+func (w *watcher) readFailed(ctx context.Context, e *entry, err error) error {
+	if mustWait(ctx, err) || endsRun(err) { // The message is not the cause.
+		return err
+	}
+	e.Done = !w.postpone("message "+e.ID, &e.Retry, err)
+	if err := w.save(); err != nil {
+		return err
+	}
+	if errors.Is(err, gmailmcp.ErrUnavailable) {
+		return err
+	}
+	return nil
+}
+
+// retryThreads checks the failed threads that are due, and queues their new messages.
+func (w *watcher) retryThreads(ctx context.Context) error {
+	p := w.progress
+	for _, t := range slices.Clone(p.Threads) {
+		if !t.Retry.isDue() {
+			continue
+		}
+		l := w.newListing()
+		only := hook.WithThreads(ctx, hook.Threads{Only: t.ID})
+		if err := l.collect(only, l.request(t.Since), func() bool { return false }); err != nil {
+			return err
+		}
+		p.Threads = slices.DeleteFunc(p.Threads, func(other *failedThread) bool { return other == t })
+		failure := l.failures[t.ID]
+		if failure != nil {
+			w.postponeThread(t, failure)
+		}
+		if err := w.save(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *watcher) postponeThread(t *failedThread, err error) {
+	if w.postpone("thread "+t.ID, &t.Retry, err) {
+		w.progress.Threads = append(w.progress.Threads, t)
+	}
+}
+
+// postpone plans another try of a read that failed, or reports false if there is
+// to be none. It tells the user of the first failure and of the last.
+func (w *watcher) postpone(what string, r *retry, err error) bool {
+	// The person has said no, or the mail does not exist in the wanted format.
+	isFinal := fault.IsAny(err, gmailmcp.ErrDenied, gmailmcp.ErrInvalidArgument)
+	if isFinal || !r.postpone() {
+		w.report(fmt.Errorf("%s cannot be read, and is skipped for good: %w", what, err))
+		return false
+	}
+	if r.Failures == 1 {
+		w.report(fmt.Errorf("%s cannot be read now, and will be tried again for a week: %w", what, err))
+	}
+	return true
+}

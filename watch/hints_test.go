@@ -1,0 +1,110 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+// withCounts has list_labels give the inbox this total.
+func (w *world) withCounts(total func() int) {
+	w.intercept(func(body string) string {
+		if !strings.Contains(body, "list_labels") {
+			return ""
+		}
+		return fmt.Sprintf(`{"structuredContent":{"labels":[{"labelId":"INBOX","messagesTotal":%d}]}}`, total())
+	})
+}
+
+func TestAQuietMailboxIsSearchedTwiceAnHour(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.runFor(10 * time.Hour)
+		assert.InDelta(t, 21, len(w.box.Calls("search_threads")), 1)
+	})
+}
+
+func TestCountsThatCancelOutOnlyDelayMail(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		old := w.add(gmailmcp.Message{InternalDate: time.Now().Add(-day)})
+		defer w.start()()
+		want := []string{w.mail()}
+		require.NoError(t, w.archive(t.Context(), &gmailmcp.Message{ID: old}))
+		pass(maxSearchGap + 2*time.Minute)
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestCountsThatNeverMoveAreNoLongerTrusted(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.withCounts(func() int { return 7 })
+		for range maxSurprises {
+			stop := w.start()
+			w.mail()
+			pass(maxSearchGap + 2*time.Minute)
+			stop()
+		}
+		defer w.start()()
+		w.mail()
+		pass(8 * time.Minute)
+		assert.Len(t, w.got(), maxSurprises+1)
+	})
+}
+
+func TestAWatcherThatMayNotListLabelsSearchesAtEveryPoll(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.connect(gmailmcp.WithTools("search_threads", "get_thread", "get_message"))
+		defer w.start()()
+		pass(time.Hour)
+		want := []string{w.mail()}
+		pass(7 * time.Minute)
+		assert.Equal(t, want, w.got())
+		assert.Empty(t, w.reported())
+	})
+}
+
+func TestCountsThatKeepFailingOnlyDelayMail(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.failNext("list_labels", 1000, gmailmcptest.ErrorPage(503))
+		defer w.start()()
+		pass(10 * time.Minute)
+		want := []string{w.mail()}
+		pass(time.Hour)
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestMailThatWasCountedAndNotFoundIsLookedForAgainSoon(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		defer w.start()()
+		w.box.SetSearchLag(3 * time.Minute)
+		want := []string{w.mail()}
+		pass(8 * time.Minute)
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestMailThatTakesThePlaceOfAnArchivedOneIsNoticed(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		arrivals := 0
+		w.then = func(ctx context.Context, m *gmailmcp.Message) error {
+			if arrivals++; arrivals == 2 { // The first has shown that the handler archives.
+				w.mail()
+			}
+			return w.archive(ctx, m)
+		}
+		defer w.start()()
+		for range 2 {
+			w.mail()
+			pass(6 * time.Minute)
+		}
+		assert.Len(t, w.got(), 3)
+	})
+}

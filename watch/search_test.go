@@ -1,0 +1,115 @@
+package watch
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+)
+
+func TestMailThatSearchShowsLateIsGiven(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		defer w.start()()
+		w.box.SetSearchLag(15 * time.Minute)
+		want := []string{w.mail()}
+		w.box.SetSearchLag(0)
+		for range 14 { // Newer mail shows first, and each brings a search.
+			pass(time.Minute)
+			want = append(want, w.mail())
+		}
+		pass(time.Hour)
+		assert.ElementsMatch(t, want, w.got())
+	})
+}
+
+func TestABacklogBeyondADaysBudgetMovesOldestFirst(t *testing.T) {
+	withLongLease(t)
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 400 // Listing the backlog alone takes 500.
+		w.then = w.archive
+		want := w.backlog(2500, 10*time.Minute)
+		defer w.start()()
+		pass(time.Hour)
+		assert.NotEmpty(t, w.got())
+		for range 10 {
+			assert.Less(t, w.recordBytes(), 25_000)
+			pass(day)
+		}
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestABacklogThatCannotBeSplitIsListedOverSeveralDays(t *testing.T) {
+	withLongLease(t)
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 100 // Listing the backlog takes 140.
+		w.options.Messages.MessageFormat = gmailmcp.FormatMetadataOnly
+		w.then = w.archive
+		want := w.backlog(700, 0)
+		w.runFor(time.Hour)
+		require.Empty(t, w.got())
+
+		// This moves a thread from the last page to the first, which has been read.
+		want = append(want, w.reply(want[0]))
+		for range 10 {
+			w.runFor(day)
+		}
+		assert.Equal(t, want, w.got())
+	})
+}
+
+func TestAPageTokenThatHasExpiredIsDropped(t *testing.T) {
+	withLongLease(t)
+	inWorld(t, func(t *testing.T, w *world) {
+		want := w.backlog(120, 0)
+		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota(), gmailmcptest.ToolError(400, "Invalid pageToken"))
+		w.runFor(3 * time.Hour)
+		assert.ElementsMatch(t, want, w.got())
+		assert.Contains(t, w.reported(), "Invalid pageToken")
+	})
+}
+
+func TestAnErrorMidwayThroughAListingSettlesNothing(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		want := w.backlog(120, time.Hour)
+		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.ToolError(200, "Oops"))
+		w.runFor(time.Hour)
+		assert.ElementsMatch(t, want, w.got())
+		assert.Contains(t, w.reported(), "Oops")
+	})
+}
+
+func TestAHandlerThatArchivesWholeThreadsHidesNothingOfABacklog(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.Messages.ThreadQuery = "from:ann@example.org OR from:bo@example.org"
+		w.then = func(ctx context.Context, m *gmailmcp.Message) error {
+			return w.client.UnlabelThread(ctx, m.ThreadID, gmailmcp.LabelInbox)
+		}
+		want := w.backlog(2*maxBatch, time.Hour)
+		want = append(want, w.reply(want[0]))
+		w.runFor(time.Hour)
+		assert.ElementsMatch(t, want, w.got())
+	})
+}
+
+func TestABurstIsNotListedAgainAtEveryPoll(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		defer w.start()()
+		for range 300 {
+			w.mail()
+		}
+		for range 60 {
+			w.mail()
+			pass(time.Minute)
+		}
+		assert.Less(t, w.requests("search_threads"), 400)
+		pass(time.Hour)
+		assert.Len(t, w.got(), 360)
+		assert.Less(t, w.recordBytes(), 500)
+	})
+}

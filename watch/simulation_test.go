@@ -1,0 +1,223 @@
+package watch
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/quota"
+)
+
+var days = flag.Int("days", 4, "how many days the simulations run for")
+
+// A post brings mail at random times. One in ten is a reply to a long thread.
+type post struct {
+	*world
+	random  *rand.Rand
+	perDay  int
+	threads []string
+	arrived map[string]time.Time
+}
+
+func newPost(w *world, perDay int) *post {
+	p := &post{world: w, random: rand.New(rand.NewPCG(1, uint64(perDay))), perDay: perDay, arrived: map[string]time.Time{}}
+	w.box.SetLatency(time.Second)
+	return p
+}
+
+func (p *post) bringFor(d time.Duration) {
+	end := time.Now().Add(d)
+	p.threads = []string{p.longThread(), p.longThread(), p.longThread()}
+	for {
+		gap := time.Duration(p.random.ExpFloat64() * float64(day) / float64(p.perDay))
+		if gap > time.Until(end) {
+			time.Sleep(time.Until(end))
+			return
+		}
+		time.Sleep(gap)
+		var m gmailmcp.Message
+		if p.random.IntN(10) == 0 {
+			m.ThreadID = p.threads[p.random.IntN(len(p.threads))]
+		}
+		p.arrived[p.add(m)] = time.Now()
+	}
+}
+
+// An outcome is what came of some days of mail.
+type outcome struct {
+	median, p95 time.Duration
+	busiestDay  int // the requests of the watcher
+}
+
+// simulate restarts the job every three hours, and checks that it got each mail once.
+func (p *post) simulate(start func() (stop func())) outcome {
+	var o outcome
+	for range *days {
+		before := p.requests("list_labels", "search_threads", "get_thread", "get_message")
+		for range 8 {
+			stop := start()
+			p.bringFor(3 * time.Hour)
+			stop()
+		}
+		o.busiestDay = max(o.busiestDay, p.requests("list_labels", "search_threads", "get_thread", "get_message")-before)
+	}
+	stop := start()
+	pass(time.Hour)
+	stop()
+
+	var delays []time.Duration
+	for id, arrived := range p.arrived {
+		require.NotZero(p.t, p.at[id], "a mail was missed")
+		delays = append(delays, p.at[id].Sub(arrived).Round(time.Second))
+	}
+	require.Len(p.t, p.got(), len(delays))
+	slices.Sort(delays)
+	o.median, o.p95 = delays[len(delays)/2], delays[len(delays)*95/100]
+	p.t.Logf("%d mails: median %v, 95th percentile %v, busiest day %d requests", len(delays), o.median, o.p95, o.busiestDay)
+	return o
+}
+
+// plainPoll searches at even times on the same budget. It is told how much mail
+// will come, remembers through restarts, and allows for no search lag.
+func (p *post) plainPoll() (start func() (stop func())) {
+	reads := p.perDay + p.perDay/10
+	gap := day / time.Duration((defaultRequestsPerDay-reads)/searchCost)
+	since, next := time.Now(), time.Now()
+	poll := func(ctx context.Context) {
+		started := time.Now()
+		req := &gmailmcp.MessagesRequest{LabelIDs: []string{gmailmcp.LabelInbox}, After: since}
+		for m, err := range p.client.Messages(ctx, req) {
+			if assert.NoError(p.t, err) && p.at[m.ID].IsZero() {
+				assert.NoError(p.t, p.handle(ctx, m))
+			}
+		}
+		since = started
+	}
+	return func() func() {
+		ctx, cancel := context.WithCancel(p.t.Context())
+		var running sync.WaitGroup
+		running.Go(func() {
+			for ; quota.Sleep(ctx, time.Until(next)) == nil; next = next.Add(gap) {
+				poll(p.t.Context())
+			}
+		})
+		return func() {
+			cancel()
+			running.Wait()
+		}
+	}
+}
+
+// withLongLease spares a simulation the CPU time of renewing the lease every few seconds.
+func withLongLease(t *testing.T) {
+	term := leaseTerm
+	leaseTerm = 10 * time.Hour
+	t.Cleanup(func() { leaseTerm = term })
+}
+
+func TestDelayBesideAPlainPoll(t *testing.T) {
+	withLongLease(t)
+	archiving := func(w *world) { w.then = w.archive }
+	noCounts := func(w *world) {
+		w.intercept(func(body string) string {
+			if strings.Contains(body, "list_labels") {
+				return `{"structuredContent":{"labels":[{"labelId":"INBOX"}]}}`
+			}
+			return ""
+		})
+	}
+	for _, tc := range []struct {
+		name   string
+		perDay int
+		setUp  func(*world)
+		median time.Duration
+	}{
+		{name: "200 a day", perDay: 200, median: 90 * time.Second},
+		{name: "30 a day", perDay: 30, median: 45 * time.Second},
+		{name: "200 a day, archived", perDay: 200, setUp: archiving, median: 90 * time.Second},
+		{name: "200 a day, no counts", perDay: 200, setUp: noCounts, median: 270 * time.Second},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			var watched outcome
+			inWorld(t, func(t *testing.T, w *world) {
+				if tc.setUp != nil {
+					tc.setUp(w)
+				}
+				watched = newPost(w, tc.perDay).simulate(w.start)
+				assert.LessOrEqual(t, watched.median, tc.median)
+				assert.LessOrEqual(t, watched.busiestDay, defaultRequestsPerDay)
+				assert.Empty(t, w.reported())
+			})
+			if tc.setUp != nil {
+				return
+			}
+			inWorld(t, func(t *testing.T, w *world) {
+				t.Log("the plain poll:")
+				p := newPost(w, tc.perDay)
+				assert.Greater(t, p.simulate(p.plainPoll()).median, 2*watched.median)
+			})
+		})
+	}
+}
+
+// realClock returns a function that tells the real time inside a synctest bubble.
+func realClock(t *testing.T) func() time.Time {
+	asks, answers := make(chan struct{}), make(chan time.Time)
+	t.Cleanup(func() { close(asks) })
+	go func() {
+		for range asks {
+			answers <- time.Now()
+		}
+	}()
+	return func() time.Time {
+		asks <- struct{}{}
+		return <-answers
+	}
+}
+
+// With -days 365 this is the benchmark of a year, since a testing.B cannot have a virtual clock.
+func TestTheRecordDoesNotGrow(t *testing.T) {
+	withLongLease(t)
+	now := realClock(t)
+	for _, load := range []struct{ mails, requests, maxBytes int }{
+		{mails: 200, requests: 2500, maxBytes: 3_000},
+		{mails: 2000, requests: 5000, maxBytes: 20_000},
+	} {
+		inWorld(t, func(t *testing.T, w *world) {
+			w.options.RequestsPerDay = load.requests
+			p := newPost(w, load.mails)
+			defer w.start()()
+			liveADay := func() (largest int) {
+				for range 24 {
+					p.bringFor(time.Hour)
+					largest = max(largest, w.recordBytes())
+				}
+				assert.Less(t, largest, load.maxBytes)
+				return largest
+			}
+			measureADay := func(which string) {
+				polls, started := w.requests("list_labels"), now()
+				largest := liveADay()
+				took := now().Sub(started)
+				polls = w.requests("list_labels") - polls
+				t.Logf("%d mails a day, %s day: a record of up to %d bytes, %d polls of %v", load.mails, which, largest, polls, took/time.Duration(polls))
+			}
+			measureADay("first")
+			for range *days - 2 {
+				liveADay()
+			}
+			measureADay("last")
+			pass(time.Hour)
+			assert.Len(t, w.got(), len(p.arrived))
+		})
+	}
+}
