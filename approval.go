@@ -92,9 +92,11 @@ type Approval struct {
 
 // A resumption is what it takes to send the call again with an answer.
 type resumption struct {
-	// Call and Job are as in [answers.Answer].
-	Call  string    `json:"call"`
-	Job   string    `json:"job,omitzero"`
+	// The first three are as in [answers.Answer].
+	Call        string `json:"call"`
+	Job         string `json:"job,omitzero"`
+	IsJobsWrite bool   `json:"isJobsWrite,omitzero"`
+
 	Input mcp.Input `json:"input"`
 	// Key and Field say where in Input the choice goes.
 	Key   string `json:"key"`
@@ -186,13 +188,17 @@ func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.
 	}
 	input, err := a.inputWith(choice)
 	given := answers.Answer{
-		ID:      a.ID,
-		Tool:    a.Tool,
-		Call:    a.resume.Call,
-		Job:     a.resume.Job,
-		Input:   input,
-		Denied:  strings.HasPrefix(string(choice), "DENY"),
-		Invalid: err,
+		ID:          a.ID,
+		Tool:        a.Tool,
+		Call:        a.resume.Call,
+		Job:         a.resume.Job,
+		IsJobsWrite: a.resume.IsJobsWrite,
+		Input:       input,
+		Denied:      strings.HasPrefix(string(choice), "DENY"),
+		Invalid:     err,
+	}
+	if given.IsJobsWrite && answers.Fingerprint(a.Tool, a.Arguments) == given.Call {
+		given.Arguments = bytes.Clone(a.Arguments)
 	}
 	return context.WithValue(ctx, ledgerKey{}, ledgerOf(ctx).With(given, a.resume.Carried))
 }
@@ -209,25 +215,58 @@ func ledgerOf(ctx context.Context) *answers.Ledger {
 	return ledger
 }
 
+// identify returns a call as the ledger knows it.
+func (c *Client) identify(prepared catalog.Call) answers.Call {
+	id := answers.Call{Call: fingerprint(prepared), Writes: prepared.Tool.Writes()}
+	if c.job != nil {
+		id.Job = fingerprint(c.job.origin)
+		id.IsJobsWrite = id.Writes
+	}
+	return id
+}
+
 // claimAnswer takes the context's answer for a call. It returns nil if there is
 // none, and a verdict if the call must not be made.
 func (c *Client) claimAnswer(ctx context.Context, prepared catalog.Call) (*answers.Answer, *fault.Verdict) {
 	if ctx.Value(brokenApprovalKey{}) != nil {
 		return nil, &fault.Verdict{Stopped: invalid("approval", "did not come from the endpoint, or lost its state in storage")}
 	}
-	answer, err := ledgerOf(ctx).Claim(prepared, &c.spentAnswers)
-	switch {
-	case errors.Is(err, answers.ErrDenied):
-		return nil, &fault.Verdict{Kind: ErrDenied}
-	case errors.Is(err, answers.ErrSpent):
-		return nil, &fault.Verdict{Kind: ErrApprovalStale, Message: err.Error(), Hint: "nothing was sent this time"}
-	case err != nil:
-		return nil, &fault.Verdict{Stopped: err}
+	ledger := ledgerOf(ctx)
+	if ledger == nil {
+		return nil, nil
+	}
+	answer, err := ledger.Claim(c.identify(prepared), &c.spentAnswers)
+	if err != nil {
+		return nil, &fault.Verdict{Stopped: answerError(err)}
 	}
 	if answer != nil && c.job != nil {
 		c.job.usedStoredAnswer.Store(true)
 	}
 	return answer, nil
+}
+
+// approvedArguments returns the arguments in which a person allowed a write that
+// the client adds to, or nil. Its error means that the write must not be made.
+func (c *Client) approvedArguments(ctx context.Context, given catalog.Call) ([]byte, error) {
+	ledger := ledgerOf(ctx)
+	if ledger == nil {
+		return nil, nil
+	}
+	answer, err := ledger.Peek(c.identify(given), &c.spentAnswers)
+	if answer == nil {
+		return nil, answerError(err)
+	}
+	return answer.Arguments, nil
+}
+
+func answerError(err error) error {
+	switch {
+	case errors.Is(err, answers.ErrDenied):
+		return &Error{Kind: ErrDenied}
+	case errors.Is(err, answers.ErrSpent):
+		return &Error{Kind: ErrApprovalStale, Message: err.Error(), Hint: "nothing was sent this time"}
+	}
+	return err
 }
 
 // askApprover returns the input for a call's next round. If there is none, it
@@ -269,16 +308,16 @@ func nextQuestion(questions []mcp.Question, input mcp.Input) mcp.Question {
 }
 
 func (c *Client) newApproval(ctx context.Context, prepared catalog.Call, input mcp.Input, q mcp.Question) *Approval {
-	resume := resumption{Call: fingerprint(prepared), Input: input, Key: q.Key, Field: q.Field}
-	if c.job != nil {
-		resume.Job = fingerprint(c.job.origin)
-	}
+	id := c.identify(prepared)
+	resume := resumption{Call: id.Call, Job: id.Job, IsJobsWrite: id.IsJobsWrite, Input: input, Key: q.Key, Field: q.Field}
 	toRepeat := prepared
 	var unsent *answers.Answer
 	if c.readsFor != nil {
 		toRepeat, unsent = c.readsFor.Call, c.readsFor.answer
 	}
-	resume.Carried = ledgerOf(ctx).Carry(resume.Call, cmp.Or(resume.Job, resume.Call), unsent)
+	if ledger := ledgerOf(ctx); ledger != nil {
+		resume.Carried = ledger.Carry(id, unsent)
+	}
 
 	a := &Approval{
 		ID:        rand.Text(),

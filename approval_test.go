@@ -538,3 +538,11 @@ func BenchmarkContextWithAnswer(b *testing.B) {
 		})
 	}
 }
+
+func TestAReadWithAStaleAnswerAsksAnew(t *testing.T) {
+	box, c := newMailbox(t)
+	box.RequireApproval("list_labels")
+	a := parked(t, errOf(c.ListLabels(t.Context())))
+	require.NoError(t, errOf(c.ListLabels(allowing(t.Context(), a))))
+	assertKinds(t, errOf(c.ListLabels(allowing(t.Context(), a))), gmailmcp.ErrApprovalRequired)
+}

@@ -13,7 +13,9 @@ import (
 	"gmailmcp.example/gmailmcp/internal/mcp"
 )
 
-// Every call takes this road. The stages in brackets are in stages.go.
+// Every call takes this road. prepare is its first line and perform its second,
+// whose stages are in stages.go. Between the two, a call that writes a mail has
+// its recipients chosen and checked; see compose.
 //
 //	tool allowed? -> normalize, validate -> encode ->
 //	[ approvals [ retries [ pace -> guard -> exchange -> classify ] ] ] -> result

@@ -53,9 +53,9 @@ func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
 	return allowed, nil
 }
 
-func fetchTools(ctx context.Context, c *Client, cursor string) (page[mcp.Tool], error) {
+func fetchTools(ctx context.Context, c *Client, at position) (page[mcp.Tool], error) {
 	list := func(ctx context.Context, endpoint *mcp.Client, _ call) (*mcp.ToolPage, error) {
-		return mcp.ListTools(ctx, endpoint, cursor)
+		return mcp.ListTools(ctx, endpoint, at.token)
 	}
 	res, err := perform(ctx, c, catalog.Call{Tool: catalog.ListTools}, nil, list)
 	if err != nil {

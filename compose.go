@@ -2,6 +2,7 @@ package gmailmcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,37 +13,28 @@ import (
 	"gmailmcp.example/gmailmcp/internal/catalog"
 )
 
-// A replier is a composer that the client may have to address.
-type replier interface {
-	// unaddressed returns the message to take the recipients from, or "", and
-	// the request's ReplyAll.
-	unaddressed(c *Client) (messageID string, replyAll *bool)
-}
-
 // A guarded composer may have to read a draft first. Its guard is nil if not.
 type guarded interface{ guard(c *Client) *guard }
 
-// compose is invoke for a tool that writes a mail. It settles who the mail goes
-// to before anything is written.
+// compose is invoke for a tool that writes a mail. Between the two halves of the
+// road it settles who the mail goes to.
 func compose[T any](ctx context.Context, c *Client, name string, req composer) (*T, error) {
 	prepared, err := c.prepare(catalog.Find(name), req)
 	if err != nil {
 		return nil, err
 	}
-	if r, ok := req.(replier); ok {
-		if messageID, replyAll := r.unaddressed(c); messageID != "" {
-			c = c.forJob(prepared)
-			if err := c.readerFor(prepared, nil).addressReply(ctx, req.mail(), messageID, *replyAll); err != nil {
-				return nil, withTool(name, err)
-			}
-			*replyAll = false
-			if prepared, err = c.prepare(prepared.Tool, req); err != nil {
-				return nil, err
-			}
+	mail := req.mail()
+	if c.mustAddress(mail) {
+		c = c.forJob(prepared)
+		if err := c.addressReply(ctx, prepared, mail); err != nil {
+			return nil, withTool(name, err)
+		}
+		if prepared, err = c.prepare(prepared.Tool, req); err != nil {
+			return nil, err
 		}
 	}
-	if req.mail().sends {
-		if err := c.permitRecipients(req.mail().recipients()); err != nil {
+	if mail.action == sendMail {
+		if err := c.permitRecipients(mail.recipients()); err != nil {
 			return nil, withTool(name, err)
 		}
 	}
@@ -51,10 +43,40 @@ func compose[T any](ctx context.Context, c *Client, name string, req composer) (
 		g = r.guard(c)
 	}
 	result, err := perform(ctx, c, prepared, g, callTool[T])
-	if err == nil && name != "update_draft" {
+	if err == nil && mail.action != editDraft {
 		c.hideFromLoops(result)
 	}
 	return result, err
+}
+
+// mustAddress reports whether the client has to choose a reply's recipients. The
+// endpoint chooses none for a draft, and none that WithRecipients could check.
+func (c *Client) mustAddress(mail outgoing) bool {
+	switch {
+	case mail.original == "":
+		return false
+	case mail.action == sendMail:
+		return len(c.recipientRules) > 0 && (*mail.replyAll || len(*mail.to) == 0)
+	}
+	return *mail.replyAll || len(mail.recipients()) == 0
+}
+
+// address makes a reply's recipients explicit. If a person has approved it, they
+// are the ones that the person saw.
+func (c *Client) addressReply(ctx context.Context, given catalog.Call, reply outgoing) error {
+	approved, err := c.approvedArguments(ctx, given)
+	if err != nil {
+		return err
+	}
+	all := *reply.replyAll
+	*reply.replyAll = false
+	if approved == nil {
+		return c.readerFor(given, nil).chooseRecipients(ctx, reply, all)
+	}
+	var seen ReplyRequest
+	err = json.Unmarshal(approved, &seen)
+	*reply.to, *reply.cc = seen.To, seen.Cc
+	return err
 }
 
 // permitRecipients applies WithRecipients to bare addresses.
@@ -97,9 +119,9 @@ func (c *Client) permitDraftRecipients(ctx context.Context, draftID string) erro
 	return c.permitRecipients(recipients)
 }
 
-// addressReply fills in To, and with all Cc, where the caller left them empty.
-func (c *Client) addressReply(ctx context.Context, reply outgoing, messageID string, all bool) error {
-	original, err := c.readOriginal(ctx, messageID)
+// chooseRecipients fills in To, and with all Cc, where the caller left them empty.
+func (c *Client) chooseRecipients(ctx context.Context, reply outgoing, all bool) error {
+	original, err := c.readOriginal(ctx, reply.original)
 	if err != nil {
 		return err
 	}
@@ -192,7 +214,7 @@ func originalFromSource(m *Message) (o original, complete bool, err error) {
 		return original{}, false, &Error{Kind: ErrProtocol, Err: err, Hint: "give the recipients"}
 	}
 	header := func(name string) ([]string, error) {
-		return address.ParseList(strings.Join(source.Header[name], ", "))
+		return address.ParseHeader(strings.Join(source.Header[name], ", "))
 	}
 	replyTo, err := header("Reply-To")
 	if err != nil {

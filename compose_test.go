@@ -41,6 +41,7 @@ func TestWhoAReplyDraftGoesTo(t *testing.T) {
 	}{
 		"the sender":                 {header: group, to: []string{ann}},
 		"Reply-To":                   {header: group + "\nReply-To: List <list@example.com>", to: []string{list}},
+		"a comment in Reply-To":      {header: group + "\nReply-To: list@example.com (ann@example.com)", to: []string{list}},
 		"two in Reply-To":            {header: group + "\nReply-To: list@example.com, cy@example.com", to: []string{list, cy}},
 		"all, but not me or Bcc":     {header: group, req: draft{ReplyAll: true}, to: []string{ann, bo}, cc: []string{cy}},
 		"all, with Reply-To":         {header: group + "\nReply-To: list@example.com", req: draft{ReplyAll: true}, to: []string{list, bo}, cc: []string{cy}},
@@ -127,7 +128,7 @@ func TestStoredAnswersGetAReplyToItsEnd(t *testing.T) {
 	box, c := newMailbox(t, gmailmcp.WithAddresses(me), ownDomainOnly)
 	box.RequireApproval("get_message", "reply")
 	req := &gmailmcp.ReplyRequest{MessageID: addMail(box, "From: ann@example.com\nCc: bo@example.com"), ReplyAll: true, Body: "Yes"}
-	assert.Equal(t, 3, answerUntilDone(t, func(ctx context.Context) error { return errOf(c.Reply(ctx, req)) }), "by the method")
+	assert.Equal(t, 2, answerUntilDone(t, func(ctx context.Context) error { return errOf(c.Reply(ctx, req)) }), "by the method")
 
 	err := errOf(c.Reply(t.Context(), req))
 	for range 2 { // The write's approval has its recipients, so CallTool need not read again.
@@ -137,6 +138,40 @@ func TestStoredAnswersGetAReplyToItsEnd(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, box.Sent(), 2)
 	assert.Equal(t, []string{"bo@example.com"}, box.Sent()[1].CcRecipients)
+}
+
+// parkReply returns a reply to all that waits for approval, in a mailbox that has
+// since come to show the user's address. A new client would address it otherwise.
+func parkReply(t *testing.T) (*gmailmcptest.Server, *gmailmcp.ReplyRequest, *gmailmcp.Approval) {
+	t.Helper()
+	box, c := newMailbox(t, ownDomainOnly)
+	box.RequireApproval("reply")
+	req := &gmailmcp.ReplyRequest{MessageID: addMail(box, "From: ann@example.com\nTo: me@example.com"), ReplyAll: true, Body: "Yes"}
+	a := parked(t, errOf(c.Reply(t.Context(), req)))
+	addMail(box, "From: me@example.com", gmailmcp.LabelSent)
+	return box, req, a
+}
+
+func TestADeniedReplyStaysDeniedHoweverItIsAddressed(t *testing.T) {
+	box, req, a := parkReply(t)
+	ctx, calls := gmailmcp.ContextWithAnswer(t.Context(), a, gmailmcp.DenyOnce), len(box.Calls())
+	assertKinds(t, errOf(clientOf(t, box, ownDomainOnly, allowOnce).Reply(ctx, req)), gmailmcp.ErrDenied)
+	assertKinds(t, errOf(clientOf(t, box, allowOnce).Reply(ctx, req)), gmailmcp.ErrDenied)
+	assert.Len(t, box.Calls(), calls)
+
+	unaddressed := parked(t, errOf(clientOf(t, box).Reply(t.Context(), req)))
+	ctx = gmailmcp.ContextWithAnswer(t.Context(), unaddressed, gmailmcp.DenyOnce)
+	assertKinds(t, errOf(clientOf(t, box, ownDomainOnly, allowOnce).Reply(ctx, req)), gmailmcp.ErrDenied)
+}
+
+func TestAnAllowedReplyGoesOnceToThoseWhomThePersonSaw(t *testing.T) {
+	box, req, a := parkReply(t)
+	ctx, before := gmailmcp.ContextWithAnswer(t.Context(), a, gmailmcp.AllowToolAlways), len(box.Sent())
+	require.NoError(t, errOf(clientOf(t, box, ownDomainOnly).Reply(ctx, req)))
+	assertKinds(t, errOf(clientOf(t, box, ownDomainOnly).Reply(ctx, req)), gmailmcp.ErrApprovalStale)
+	assertKinds(t, errOf(clientOf(t, box).Reply(ctx, req)), gmailmcp.ErrApprovalStale)
+	require.Len(t, box.Sent(), before+1)
+	assert.Equal(t, []string{"ann@example.com", me}, box.Sent()[before].ToRecipients)
 }
 
 func inOwnDomain(address string) bool { return strings.HasSuffix(address, "@example.com") }

@@ -49,7 +49,7 @@ type ListDraftsRequest struct {
 func (r *ListDraftsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
 
 func (r *ListDraftsRequest) validate() error {
-	return cmp.Or(validateQuery(r.Query), validatePageSize(r.PageSize))
+	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
 }
 
 // A ListDraftsResponse is one page of drafts.
@@ -78,13 +78,13 @@ func (c *Client) Drafts(ctx context.Context, req *ListDraftsRequest) iter.Seq2[*
 	req = copyOf(req)
 	req.PageSize = cmp.Or(req.PageSize, maxPageSize)
 	return listing[Draft]{
-		origin:   loopOrigin("list_drafts", req.Query),
-		start:    req.PageToken,
-		reorders: true,
-		id:       func(d *Draft) string { return d.ID },
-		fetch: func(ctx context.Context, c *Client, token string) (page[Draft], error) {
+		origin:  loopOrigin("list_drafts", req.Query, req.View),
+		start:   req.PageToken,
+		version: func(d *Draft) int64 { return d.Date.Unix() },
+		id:      func(d *Draft) string { return d.ID },
+		fetch: func(ctx context.Context, c *Client, at position) (page[Draft], error) {
 			req := *req
-			req.PageToken = token
+			req.PageToken = at.token
 			res, err := c.ListDrafts(ctx, &req)
 			if err != nil {
 				return page[Draft]{}, err
@@ -115,7 +115,7 @@ type CreateDraftRequest struct {
 
 func (r *CreateDraftRequest) mail() outgoing {
 	return outgoing{
-		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, fillsRecipients: r.ReplyToMessageID != "",
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, action: newDraft, original: r.ReplyToMessageID, replyAll: &r.ReplyAll,
 		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
 	}
 }
@@ -130,13 +130,6 @@ func (r *CreateDraftRequest) validate() error {
 		return invalid("replyAll", "needs replyToMessageId")
 	}
 	return r.mail().validate()
-}
-
-func (r *CreateDraftRequest) unaddressed(*Client) (messageID string, replyAll *bool) {
-	if r.ReplyAll || len(r.mail().recipients()) == 0 {
-		return r.ReplyToMessageID, &r.ReplyAll
-	}
-	return "", nil
 }
 
 // CreateDraft saves a draft and returns its ids, with nothing else filled in.
@@ -173,7 +166,7 @@ type UpdateDraftRequest struct {
 
 func (r *UpdateDraftRequest) mail() outgoing {
 	return outgoing{
-		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, fillsRecipients: true,
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, action: editDraft,
 		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
 	}
 }

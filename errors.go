@@ -90,8 +90,9 @@ type Error struct {
 	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
 	// PageToken is set on an error that ends a loop early. Give it to the same
-	// request to go on from there: items may come again, and none is skipped.
-	// It is empty if the loop has to start from the top.
+	// request to go on from the page that failed, whose items may come again. It
+	// is empty if the loop has to start from the top. Only a run from the top
+	// also finds mail that has moved up past that page.
 	PageToken string
 }
 

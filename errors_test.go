@@ -167,6 +167,7 @@ var faultsAfterASend = map[string]gmailmcptest.Fault{
 	"not found, later":    gmailmcptest.ToolError(200, "Sent, but the label was not found").AfterRunning(),
 	"a backend's limit":   gmailmcptest.ToolError(200, "Reading it back hit a rate limit").AfterRunning(),
 	"a quoted refusal":    gmailmcptest.ToolError(200, "After sending: Requested entity was not found.").AfterRunning(),
+	"a 404 in odd words":  gmailmcptest.ToolError(404, "Interner Fehler.").AfterRunning(),
 	"an unknown status":   gmailmcptest.ToolError(418, "?").AfterRunning(),
 }
 
@@ -184,11 +185,16 @@ func TestASendIsDeniedOnlyOnProof(t *testing.T) {
 }
 
 func TestAProxysJSONIsNotTheEndpointsRefusal(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		s, c := scripted(t, canned{status: 429, body: `{"error":{"code":429,"message":"Quota exceeded"}}`})
-		assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)
-		assert.Len(t, s.requests, 1)
-	})
+	for _, body := range []string{
+		`{"error":{"code":429,"message":"Quota exceeded"}}`,
+		`{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"gateway: slow down"}}`,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			s, c := scripted(t, canned{status: 429, body: body})
+			assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)
+			assert.Len(t, s.requests, 1)
+		})
+	}
 }
 
 func TestAKnownRefusalMeansThatASendDidNotRun(t *testing.T) {

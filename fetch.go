@@ -3,7 +3,6 @@ package gmailmcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -93,11 +92,6 @@ func previewView(withSubject bool) ThreadView {
 	return ThreadViewMetadataOnly
 }
 
-// holdsAll reports whether a preview is known to hold all its thread's messages.
-func holdsAll(preview *Thread) bool {
-	return preview.MessageCount > 0 && preview.MessageCount == len(preview.Messages)
-}
-
 // inPreview reports whether a preview can have all the fields of the format.
 func inPreview(f MessageFormat) bool { return f == FormatMetadataOnly || f == FormatMinimal }
 
@@ -130,6 +124,9 @@ func (c *Client) completePreview(ctx context.Context, preview *Thread, index int
 type fetched[T any] struct {
 	item *T
 	err  error
+	// isolated means that err lies in the mail itself, and does not suggest that
+	// other threads will fail.
+	isolated bool
 }
 
 // A fetcher is one run of a loop that searches, reads several threads at once,
@@ -180,7 +177,7 @@ func (f *fetcher[T]) window() int {
 	if f.limit == 0 {
 		return f.concurrency
 	}
-	return min(f.concurrency, f.limit-f.count)
+	return min(f.concurrency, max(1, f.limit-f.count))
 }
 
 // readAll yields what read makes of each preview, in order.
@@ -198,10 +195,12 @@ func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq[[
 			}
 			result := make(chan []fetched[T], 1)
 			reads.Go(func() { result <- f.read(ctx, f.walk.client, preview) })
-			for queue = append(queue, result); len(queue) > 0 && len(queue) >= f.window(); queue = queue[1:] {
+			queue = append(queue, result)
+			for len(queue) >= f.window() {
 				if !yield(<-queue[0]) {
 					return
 				}
+				queue = queue[1:]
 			}
 		}
 		for _, result := range queue {
@@ -249,7 +248,7 @@ func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error
 			return r.err
 		}
 	}
-	wasRead := func(r fetched[T]) bool { return r.err == nil || errors.Is(r.err, ErrWithheld) }
+	wasRead := func(r fetched[T]) bool { return r.err == nil || r.isolated }
 	if len(results) == 0 || slices.ContainsFunc(results, wasRead) {
 		f.failedThreads = 0
 		return nil

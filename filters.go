@@ -35,7 +35,7 @@ func (c FilterCriteria) validate() error {
 	case c.Size < 0, (c.Size > 0) != hasComparison:
 		return invalid("criteria.size", "must be positive and come with a sizeComparison, or both be left out")
 	}
-	return validateQuery(c.Query)
+	return validateQuery("criteria.query", c.Query)
 }
 
 func (a FilterAction) validate() error {
@@ -97,11 +97,11 @@ func (c *Client) ListFilters(ctx context.Context, req *ListFiltersRequest) (*Lis
 func (c *Client) Filters(ctx context.Context, req *ListFiltersRequest) iter.Seq2[*Filter, error] {
 	req = copyOf(req)
 	return listing[Filter]{
-		origin: loopOrigin("list_filters", ""),
+		origin: loopOrigin("list_filters"),
 		start:  req.PageToken,
 		id:     func(f *Filter) string { return f.ID },
-		fetch: func(ctx context.Context, c *Client, token string) (page[Filter], error) {
-			res, err := c.ListFilters(ctx, &ListFiltersRequest{PageSize: cmp.Or(req.PageSize, maxPageSize), PageToken: token})
+		fetch: func(ctx context.Context, c *Client, at position) (page[Filter], error) {
+			res, err := c.ListFilters(ctx, &ListFiltersRequest{PageSize: cmp.Or(req.PageSize, maxPageSize), PageToken: at.token})
 			if err != nil {
 				return page[Filter]{}, err
 			}

@@ -41,21 +41,33 @@ type page[T any] struct {
 	items   []*T
 	next    string
 	omitted *OmittedContent
+	// written holds the ids of the items that the user wrote while the loop ran.
+	written []string
 }
+
+// justWritten is the version under which such items are hidden. No item has it.
+const justWritten = int64(-1)
 
 // A listing is how to get the pages of one request.
 type listing[T any] struct {
 	origin catalog.Call
 	start  string // the first page's token; empty is the top
-	// reorders means that items can move between pages while a loop runs.
-	reorders bool
-	id       func(*T) string
-	fetch    func(ctx context.Context, c *Client, token string) (page[T], error)
+	id     func(*T) string
+	fetch  func(ctx context.Context, c *Client, at position) (page[T], error)
+	// version changes when an item jumps to the top, or is zero if that cannot be
+	// told. It is nil for a listing whose items never move.
+	version func(*T) int64
+}
+
+// A position is a page within a pass.
+type position struct {
+	token     string
+	firstPass bool
 }
 
 // loopOrigin identifies a loop across runs, whichever page each starts at.
-func loopOrigin(tool, query string) catalog.Call {
-	return catalog.Call{Tool: catalog.Find(tool), Arguments: []byte(query)}
+func loopOrigin(tool string, request ...any) catalog.Call {
+	return catalog.Call{Tool: catalog.Find(tool), Arguments: fmt.Appendf(nil, "loop %#v", request)}
 }
 
 // all yields each item once, and then an error if any was withheld.
@@ -84,7 +96,7 @@ type walk[T any] struct {
 	listing[T]
 	client   *Client
 	token    string   // of the page in hand
-	seen     sync.Map // the ids not to yield again
+	seen     sync.Map // the version of each item not to yield again, by id
 	withheld map[OmissionReason]int
 }
 
@@ -116,12 +128,12 @@ func (w *walk[T]) pages(ctx context.Context) iter.Seq2[[]*T, error] {
 // canRestart reports whether a further pass is of use. One that needed a stored
 // answer would ask for it again, in every run.
 func (w *walk[T]) canRestart() bool {
-	return w.reorders && w.start == "" && !w.client.job.usedStoredAnswer.Load()
+	return w.version != nil && w.start == "" && !w.client.job.usedStoredAnswer.Load()
 }
 
 // pass reads pages from the start. A pass after the first ends at a page that
-// holds only items seen before. It reports whether the loop goes on and items
-// may have moved past it.
+// has nothing new and reaches below all that jumped. It reports whether the loop
+// goes on and items may have moved past it.
 func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) bool) (mayHaveMissed bool) {
 	tokens := map[string]bool{}
 	withheld := map[OmissionReason]int{}
@@ -129,7 +141,7 @@ func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) 
 	w.token = w.start
 	for {
 		tokens[w.token] = true
-		p, err := w.fetchPage(ctx)
+		p, err := w.fetchPage(ctx, first)
 		if err != nil {
 			yield(nil, w.endedBy(err, w.token))
 			return false
@@ -138,16 +150,21 @@ func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) 
 		for reason, count := range withheld { // Each pass meets the same withheld mail.
 			w.withheld[reason] = max(w.withheld[reason], count)
 		}
+		for _, id := range p.written {
+			w.seen.LoadOrStore(id, justWritten)
+		}
+		endsUnmoved := len(p.items) > 0 && w.unmoved(p.items[len(p.items)-1])
 		items, newIDs := w.unseen(p.items, first)
 		if !yield(items, nil) {
 			return false
 		}
 
+		foundNew = foundNew || newIDs > 0
 		emptyPages++
-		if newIDs > 0 {
-			emptyPages, foundNew = 0, true
+		if newIDs > 0 || !first && len(p.items) > 0 {
+			emptyPages = 0
 		}
-		caughtUp := !first && len(p.items) > 0 && newIDs == 0
+		caughtUp := !first && newIDs == 0 && endsUnmoved
 		if p.next == "" || caughtUp {
 			return len(tokens) > 1 && foundNew
 		}
@@ -161,11 +178,11 @@ func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) 
 
 // fetchPage paces the top page as a single call, since many loops need no other,
 // and the rest as bulk.
-func (w *walk[T]) fetchPage(ctx context.Context) (page[T], error) {
+func (w *walk[T]) fetchPage(ctx context.Context, firstPass bool) (page[T], error) {
 	if w.token != "" {
 		ctx = quota.Bulk(ctx)
 	}
-	return w.fetch(ctx, w.client, w.token)
+	return w.fetch(ctx, w.client, position{token: w.token, firstPass: firstPass})
 }
 
 // unseen returns the items to yield, and how many of them have an id. Items
@@ -179,12 +196,25 @@ func (w *walk[T]) unseen(all []*T, firstPass bool) (items []*T, withID int) {
 			}
 			continue
 		}
-		if _, seen := w.seen.LoadOrStore(id, nil); !seen {
+		if _, seen := w.seen.Swap(id, w.versionOf(item)); !seen {
 			items = append(items, item)
 			withID++
 		}
 	}
 	return items, withID
+}
+
+// unmoved reports whether an item is as it was when it was last seen.
+func (w *walk[T]) unmoved(item *T) bool {
+	was, seen := w.seen.Load(w.id(item))
+	return seen && (was == int64(0) || was == w.versionOf(item))
+}
+
+func (w *walk[T]) versionOf(item *T) int64 {
+	if w.version == nil {
+		return 0
+	}
+	return w.version(item)
 }
 
 func endlessPaging(tokenRepeats bool, emptyPages int, explained bool) error {
@@ -246,8 +276,8 @@ func (o *OmittedContent) addTo(withheld map[OmissionReason]int) {
 }
 
 // hideFromLoops keeps a mail or draft that the client has just made out of its
-// running loops. A loop that writes a mail for each match would otherwise find
-// those in its next pass, and write again. A new thread has its first message's id.
+// running loops. A loop that writes one for each match would otherwise find those
+// in its next pass, and write again. A new thread has its first message's id.
 func (c *Client) hideFromLoops(result any) {
 	var created Draft
 	switch r := result.(type) {
@@ -260,7 +290,7 @@ func (c *Client) hideFromLoops(result any) {
 	}
 	for loop := range c.loops.Range {
 		seen := loop.(*sync.Map)
-		seen.Store(created.ID, nil)
-		seen.Store(created.MessageID, nil)
+		seen.Store(created.ID, justWritten)
+		seen.Store(created.MessageID, justWritten)
 	}
 }

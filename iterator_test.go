@@ -246,3 +246,35 @@ func TestALoopGoesOnFromItsErrorsPageToken(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, ids, threadIDs(append(before, after...)))
 }
+
+func TestALoopDoesNotYieldWhatAnotherClientSendsMeanwhile(t *testing.T) {
+	for _, view := range []gmailmcp.ThreadView{"", gmailmcp.ThreadViewSummary, gmailmcp.ThreadViewIDsOnly} {
+		box, reader := newMailbox(t, noPacing, gmailmcp.WithReadOnly())
+		for range 60 {
+			addThread(box, 1)
+		}
+		sender := clientOf(t, box, noPacing)
+		for _, err := range reader.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{View: view}) {
+			require.NoError(t, err)
+			require.NoError(t, errOf(sender.SendMessage(t.Context(), hello)))
+		}
+		assert.Len(t, box.Sent(), 60, view)
+	}
+}
+
+func TestAJumpedThreadIsFoundBelowThoseThatTheLoopRepliedTo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t, noPacing)
+		ids := addThreads(box, 200)
+		box.SetLatency(time.Second)
+		var got []string
+		for thread, err := range c.Threads(t.Context(), nil) {
+			require.NoError(t, err)
+			if got = append(got, thread.ID); len(got) == 10 {
+				box.AddMessage(gmailmcp.Message{ThreadID: ids[150]})
+			}
+			require.NoError(t, errOf(c.Reply(t.Context(), &gmailmcp.ReplyRequest{MessageID: thread.Messages[0].ID, Body: "Noted"})))
+		}
+		assert.ElementsMatch(t, ids, got)
+	})
+}

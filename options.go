@@ -3,7 +3,6 @@ package gmailmcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -214,10 +213,10 @@ func (p RetryPolicy) withDefaultTimes() RetryPolicy {
 
 func (p RetryPolicy) maxAttempts() int { return cmp.Or(p.MaxAttempts, 8) }
 
-// weight returns how many of the attempts a failure of that kind uses up.
-func (p RetryPolicy) weight(tool *catalog.Tool, kind error) int {
+// weight returns how many of the attempts a failure uses up.
+func (p RetryPolicy) weight(tool *catalog.Tool, throttled bool) int {
 	costly := tool.Requests > 1
-	if costly && p.MaxAttempts == 0 && !errors.Is(kind, ErrRateLimited) {
+	if costly && p.MaxAttempts == 0 && !throttled {
 		return 3
 	}
 	return 1

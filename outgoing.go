@@ -45,12 +45,24 @@ type outgoing struct {
 	subject, text, html string
 	files               *[]Attachment
 
-	// sends means that the mail goes out, and is not only saved.
-	sends bool
-	// fillsRecipients means that an empty list stands for recipients that the
-	// caller did not name: the original's, or those that a draft has.
-	fillsRecipients bool
+	action mailAction
+	// original is the id of the message that a reply answers, if the recipients
+	// can come from there. replyAll is set beside it.
+	original string
+	replyAll *bool
 }
+
+type mailAction int
+
+const (
+	newDraft mailAction = iota
+	editDraft
+	sendMail
+)
+
+// hasDefaults reports whether an empty list stands for recipients that the caller
+// did not name: the original's, or those that a draft has.
+func (o outgoing) hasDefaults() bool { return o.original != "" || o.action == editDraft }
 
 // withMIMETypes gives each attachment without a type the one that its name suggests.
 func withMIMETypes(req composer) composer {
@@ -80,7 +92,7 @@ func (o outgoing) normalize() {
 		}
 		// A list of blanks is likely an unset variable, which must not turn
 		// into other recipients.
-		if len(bare) > 0 || !o.fillsRecipients {
+		if len(bare) > 0 || !o.hasDefaults() {
 			*list = bare
 		}
 	}
@@ -173,7 +185,7 @@ func isInlineAttachment(source string, files []Attachment) bool {
 
 // validateOneLine keeps a value from starting a header of its own.
 func validateOneLine(field, value string) error {
-	if strings.ContainsAny(value, "\r\n\v\f\x00\u0085\u2028\u2029") {
+	if strings.ContainsAny(value, address.LineBreaks) {
 		return invalid(field, "holds a line break or a NUL")
 	}
 	return nil

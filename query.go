@@ -55,17 +55,17 @@ var (
 )
 
 // validateQuery rejects queries for which the endpoint would silently return the wrong mail.
-func validateQuery(query string) error {
+func validateQuery(field, query string) error {
 	for _, part := range queryPart.FindAllStringSubmatch(query, -1) {
 		isPhrase := strings.HasPrefix(part[0], `"`)
 		label := strings.TrimSpace(part[1] + part[2])
 		switch {
 		case isPhrase && !searchable.MatchString(part[0]), !isPhrase && label == "":
-			return invalid("query", "has a term with an empty value, or only punctuation")
+			return invalid(field, "has a term with an empty value, or only punctuation")
 		case userLabelID.MatchString(label):
 			return &Error{
 				Kind:    ErrInvalidArgument,
-				Message: "query has the label id " + label + ", which matches nothing",
+				Message: field + " has the label id " + label + ", which matches nothing",
 				Hint:    fault.HintLabelIDs + "; if that is the label's name, write it in lower case",
 			}
 		}

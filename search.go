@@ -3,12 +3,14 @@ package gmailmcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"time"
 
+	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
@@ -29,7 +31,9 @@ type MessagesRequest struct {
 	// LargerThan is in bytes, as [Message.SizeEstimate] is.
 	LargerThan    int
 	HasAttachment bool
-	// ThreadQuery is in Gmail's syntax. It only narrows which threads are looked at.
+	// ThreadQuery is in Gmail's syntax. It only narrows which threads are looked
+	// at: those in which a message meets both it and the fields above. Their other
+	// messages are not tested against it.
 	ThreadQuery string
 	// Match is a last test, on the message in MessageFormat. It is called on the
 	// loop's goroutine.
@@ -45,6 +49,8 @@ type MessagesRequest struct {
 	PageToken string
 }
 
+var messageFormats = []MessageFormat{FormatMetadataOnly, FormatMinimal, FormatPlainText, FormatFullContent, FormatRaw}
+
 func (r *MessagesRequest) validate() error {
 	switch {
 	case r.Limit < 0:
@@ -53,22 +59,22 @@ func (r *MessagesRequest) validate() error {
 		return invalid("LargerThan", "is negative")
 	case !r.Before.IsZero() && r.After.After(r.Before):
 		return invalid("After", "is later than Before")
-	case !slices.Contains([]MessageFormat{FormatMetadataOnly, FormatMinimal, FormatPlainText, FormatFullContent, FormatRaw}, r.MessageFormat):
+	case !slices.Contains(messageFormats, r.MessageFormat):
 		return invalid("MessageFormat", "%q is not one of the Format constants", r.MessageFormat)
 	case r.HasAttachment && r.MessageFormat == FormatRaw:
 		return invalid("MessageFormat", "cannot be RAW with HasAttachment: the endpoint refuses the source of such mail")
 	}
-	if err := validateQuery(r.ThreadQuery); err != nil {
-		e := asError(err)
-		e.Message = "ThreadQuery" + strings.TrimPrefix(e.Message, "query")
-		return e
-	}
-	return nil
+	return validateQuery("ThreadQuery", r.ThreadQuery)
+}
+
+func (r *MessagesRequest) origin() catalog.Call {
+	return loopOrigin("search_threads", r.From, r.To, r.Subject, r.LabelIDs, r.WithoutLabelIDs,
+		r.After.Unix(), r.Before.Unix(), r.LargerThan, r.HasAttachment, r.ThreadQuery, r.IncludeTrash)
 }
 
 // Messages yields exactly the messages that meet the request, each once: thread
 // by thread in the order of the search, and newest first within a thread. A nil
-// request means everything outside spam and trash.
+// request means all that a search finds, outside the trash.
 //
 // The endpoint searches by thread, so its results hold messages that do not
 // match and lack some that do. Messages tests each one, and reads only what the
@@ -81,8 +87,7 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 	req = copyOf(req)
 	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
 	return func(yield func(*Message, error) bool) {
-		// The search is not known before the labels are, and both belong to one job.
-		c := c.forJob(loopOrigin("search_threads", req.ThreadQuery))
+		c := c.forJob(req.origin())
 		s, err := c.newMessageSearch(ctx, req)
 		if err != nil {
 			e := asError(withTool("search_threads", err))
@@ -93,7 +98,7 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 		threads := hook.ThreadsOf(ctx)
 		listing := threadListing(s.threadSearch())
 		if threads.Only != "" {
-			listing.fetch = func(context.Context, *Client, string) (page[Thread], error) {
+			listing.fetch = func(context.Context, *Client, position) (page[Thread], error) {
 				return page[Thread]{items: []*Thread{{ID: threads.Only}}}, nil
 			}
 		}
@@ -148,24 +153,17 @@ func (s *messageSearch) read(ctx context.Context, c *Client, preview *Thread) []
 	}
 	var results []fetched[Message]
 	for _, m := range slices.Backward(thread.Messages) {
-		// A message that is still as the preview had it was decided there.
-		holds, unknown := s.conditions.test(m, format == FormatFullContent)
-		if !holds && unknown == "" {
-			continue
+		wanted, err := s.ifMatch(ctx, c, m, format)
+		if err != nil {
+			hasAttachments := s.MessageFormat == FormatRaw && errors.Is(err, ErrInvalidArgument)
+			results = append(results, fetched[Message]{item: &Message{ID: m.ID, ThreadID: preview.ID}, err: err, isolated: hasAttachments})
+		} else if wanted != nil {
+			wanted.ThreadID = cmp.Or(wanted.ThreadID, preview.ID)
+			results = append(results, fetched[Message]{item: wanted})
 		}
-		result := fetched[Message]{item: &Message{ID: m.ID}}
-		if unknown != "" {
-			result.err = &Error{Tool: "get_thread", Kind: ErrProtocol, Message: "the message lacks what is needed to check " + unknown}
-		} else if wanted, err := s.inWantedFormat(ctx, c, m, format); err != nil {
-			result.err = err
-		} else {
-			result.item = wanted
-		}
-		result.item.ThreadID = cmp.Or(result.item.ThreadID, preview.ID)
-		results = append(results, result)
 	}
 	if missing := thread.MessageCount - len(thread.Messages); missing > 0 {
-		results = append(results, fetched[Message]{item: &Message{ThreadID: preview.ID}, err: &Error{
+		results = append(results, fetched[Message]{item: &Message{ThreadID: preview.ID}, isolated: true, err: &Error{
 			Tool:     "get_thread",
 			Kind:     ErrWithheld,
 			Message:  fmt.Sprintf("%d of the thread's messages were not returned, and could not be checked", missing),
@@ -176,36 +174,57 @@ func (s *messageSearch) read(ctx context.Context, c *Client, preview *Thread) []
 }
 
 // readEnough returns the thread with all that is needed to test and yield its
-// messages, by one call at most, and the format that it read.
+// messages, by one call at most, and the format that it read. A message that it
+// leaves as the preview had it was decided there.
 func (s *messageSearch) readEnough(ctx context.Context, c *Client, preview *Thread) (*Thread, MessageFormat, error) {
-	format := s.MessageFormat
-	if format == FormatRaw || format == FormatMetadataOnly { // A source is read later, for each match.
-		format = FormatMetadataOnly
-		if s.needsSubject() {
-			format = FormatMinimal
-		}
-	}
 	var toRead []int
 	undecided := s.HasAttachment
 	for i, m := range preview.Messages {
 		holds, unknown := s.conditions.test(m, false)
 		undecided = undecided || unknown != ""
-		if unknown != "" || holds && !inPreview(format) {
+		if unknown != "" || holds && s.wantsBodies() {
 			toRead = append(toRead, i)
 		}
 	}
-	if holdsAll(preview) && len(toRead) == 0 {
-		return preview, format, nil
-	}
-	if undecided { // Only this format is sure to have every field, and it costs no more.
-		format = FormatFullContent
-	}
-	if holdsAll(preview) && len(toRead) == 1 {
+	format := s.formatToRead(undecided)
+	switch {
+	case holdsAll(preview) && len(toRead) == 0:
+		return preview, FormatMetadataOnly, nil
+	case holdsAll(preview) && len(toRead) == 1:
 		thread, err := c.completePreview(ctx, preview, toRead[0], format)
 		return thread, format, err
 	}
 	thread, err := c.GetThread(ctx, &GetThreadRequest{ThreadID: preview.ID, MessageFormat: format})
 	return thread, format, err
+}
+
+// wantsBodies is false for FormatRaw, since each source takes a call of its own.
+func (s *messageSearch) wantsBodies() bool {
+	return s.MessageFormat == FormatPlainText || s.MessageFormat == FormatFullContent
+}
+
+func (s *messageSearch) formatToRead(undecided bool) MessageFormat {
+	switch {
+	case undecided: // Only this format is sure to have every field, and it costs no more.
+		return FormatFullContent
+	case s.wantsBodies():
+		return s.MessageFormat
+	case s.needsSubject():
+		return FormatMinimal
+	}
+	return FormatMetadataOnly
+}
+
+// ifMatch returns nil for a message that does not meet the conditions.
+func (s *messageSearch) ifMatch(ctx context.Context, c *Client, m *Message, read MessageFormat) (*Message, error) {
+	holds, unknown := s.conditions.test(m, read == FormatFullContent)
+	if unknown != "" {
+		return nil, &Error{Tool: "get_thread", Kind: ErrProtocol, Message: "the message lacks what is needed to check " + unknown}
+	}
+	if !holds {
+		return nil, nil
+	}
+	return s.inWantedFormat(ctx, c, m, read)
 }
 
 // inWantedFormat returns a message, which was read in that format, as the caller asked for it.

@@ -1,6 +1,7 @@
 package gmailmcp_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -279,4 +280,31 @@ func BenchmarkMessages(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestMailWhoseSourceIsRefusedDoesNotEndTheLoop(t *testing.T) {
+	box, c := newMailbox(t)
+	addThread(box, 1)
+	for range 20 {
+		box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"}, contract)
+	}
+	var last *gmailmcp.Message
+	for m := range c.Messages(t.Context(), &gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatRaw}) {
+		require.NotNil(t, m)
+		last = m
+	}
+	assert.NotEmpty(t, last.Raw)
+}
+
+func TestAnApprovalDoesNotCarryAnotherLoopsAllow(t *testing.T) {
+	box, c := newMailbox(t)
+	addThread(box, 1)
+	box.RequireApproval("search_threads")
+	from := func(ctx context.Context, address string) error {
+		return errOf(collect(c.Messages(ctx, &gmailmcp.MessagesRequest{From: address})))
+	}
+	box.AddMessage(gmailmcp.Message{Sender: "bo@example.com"})
+	ann := parked(t, from(t.Context(), "ann@example.com"))
+	bo := parked(t, from(allowing(t.Context(), ann), "bo@example.com"))
+	assertKinds(t, from(allowing(t.Context(), bo), "ann@example.com"), gmailmcp.ErrApprovalRequired)
 }

@@ -35,7 +35,7 @@ type SendMessageRequest struct {
 
 func (r *SendMessageRequest) mail() outgoing {
 	return outgoing{
-		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true,
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, action: sendMail,
 		subject: r.Subject, text: r.Body, html: r.HTMLBody, files: &r.Attachments,
 	}
 }
@@ -102,7 +102,7 @@ type ReplyRequest struct {
 
 func (r *ReplyRequest) mail() outgoing {
 	return outgoing{
-		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true, fillsRecipients: true,
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, action: sendMail, original: r.MessageID, replyAll: &r.ReplyAll,
 		text: r.Body, html: r.HTMLBody, files: &r.Attachments,
 	}
 }
@@ -117,16 +117,6 @@ func (r *ReplyRequest) validate() error {
 		return invalid("body or htmlBody", "is required")
 	}
 	return cmp.Or(required("messageId", r.MessageID), r.mail().validate())
-}
-
-// Under WithRecipients the endpoint must not choose a recipient, since the
-// client could not check it.
-func (r *ReplyRequest) unaddressed(c *Client) (messageID string, replyAll *bool) {
-	endpointChooses := r.ReplyAll || len(r.To) == 0
-	if endpointChooses && len(c.recipientRules) > 0 {
-		return r.MessageID, &r.ReplyAll
-	}
-	return "", nil
 }
 
 // Reply sends an answer at once and returns its ids. It is not safe to repeat;
@@ -153,7 +143,7 @@ type ForwardRequest struct {
 
 func (r *ForwardRequest) mail() outgoing {
 	return outgoing{
-		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, sends: true,
+		to: &r.To, cc: &r.Cc, bcc: &r.Bcc, action: sendMail,
 		text: r.ForwardText, html: r.HTMLBody, files: &r.Attachments,
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"net/http"
 	"time"
 
-	"gmailmcp.example/gmailmcp/internal/answers"
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/hook"
 	"gmailmcp.example/gmailmcp/internal/keylock"
+	"gmailmcp.example/gmailmcp/internal/mcp"
 	"gmailmcp.example/gmailmcp/internal/quota"
 	"gmailmcp.example/gmailmcp/internal/retry"
 )
@@ -26,17 +26,7 @@ const maxRounds = 5
 // and again for each question that the approver answers. It returns the approval
 // that is left for the caller, if any.
 func (c *Client) runApprovals(ctx context.Context, prepared catalog.Call, next stage) (*fault.Verdict, *Approval) {
-	stored, verdict := c.claimAnswer(ctx, prepared)
-	if verdict != nil {
-		return verdict, nil
-	}
-	first := answeredCall(prepared, stored)
-	verdict = next(ctx, first)
-	if stored != nil && leavesAnswerUnused(verdict) {
-		ledgerOf(ctx).Release(stored, &c.spentAnswers)
-	}
-
-	input := first.input
+	input, verdict := c.firstRound(ctx, prepared, next)
 	for round := 1; verdict != nil && verdict.Question != nil; round++ {
 		mayHaveRun := verdict.MayHaveRun
 		if round > maxRounds {
@@ -57,17 +47,32 @@ func (c *Client) runApprovals(ctx context.Context, prepared catalog.Call, next s
 	return verdict, nil
 }
 
-func answeredCall(prepared catalog.Call, stored *answers.Answer) call {
-	if stored == nil {
-		return call{Call: prepared}
+// firstRound returns the input that it sent, and the verdict.
+func (c *Client) firstRound(ctx context.Context, prepared catalog.Call, next stage) (mcp.Input, *fault.Verdict) {
+	stored, verdict := c.claimAnswer(ctx, prepared)
+	if verdict != nil {
+		return mcp.Input{}, verdict
 	}
-	return call{Call: prepared, input: stored.Input, stored: stored}
+	if stored == nil {
+		return mcp.Input{}, next(ctx, call{Call: prepared})
+	}
+	verdict = next(ctx, call{Call: prepared, input: stored.Input, stored: stored})
+	if verdict == nil {
+		return stored.Input, nil
+	}
+	if errors.Is(verdict.Kind, ErrApprovalStale) && !prepared.Tool.Writes() { // A read can simply ask anew.
+		return mcp.Input{}, next(ctx, call{Call: prepared})
+	}
+	if leavesAnswerUnused(verdict) {
+		ledgerOf(ctx).Release(stored, &c.spentAnswers)
+	}
+	return stored.Input, verdict
 }
 
 // leavesAnswerUnused reports whether a call failed before the endpoint could act
 // on its answer. With status 200, the tool ran and failed.
 func leavesAnswerUnused(v *fault.Verdict) bool {
-	return v != nil && v.Question == nil && !v.MayHaveRun && v.Status != http.StatusOK
+	return v.Question == nil && !v.MayHaveRun && v.Status != http.StatusOK
 }
 
 // withRetries repeats a call after a temporary failure, if that is safe. If any
@@ -88,7 +93,7 @@ func (c *Client) withRetries(next stage) stage {
 			if !verdict.Temporary || !safe {
 				return verdict
 			}
-			wait, ok := backoff.Next(verdict.RetryAfter, c.retry.weight(call.Tool, verdict.Kind))
+			wait, ok := backoff.Next(verdict.RetryAfter, c.retry.weight(call.Tool, verdict.Throttled))
 			if !ok {
 				return verdict
 			}

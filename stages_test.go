@@ -192,13 +192,15 @@ func TestADoubtOutlivesAQuestion(t *testing.T) {
 
 func TestAnOutageDoesNotSpendTheDay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		spent := 0
-		for range 63 {
-			_, c := scripted(t, errorPage)
-			assertKinds(t, errOf(c.SearchThreads(t.Context(), nil)), gmailmcp.ErrUnavailable)
-			spent += c.Usage().DailyRequests
+		for _, outage := range []canned{errorPage, errorPage.withStatus(429)} {
+			spent := 0
+			for range 63 {
+				_, c := scripted(t, outage)
+				require.Error(t, errOf(c.SearchThreads(t.Context(), nil)))
+				spent += c.Usage().DailyRequests
+			}
+			assert.Equal(t, 1890, spent)
 		}
-		assert.Equal(t, 1890, spent)
 
 		s := &script{replies: []canned{errorPage}}
 		patient := newClient(t, inMemory(s), gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 5}))

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A GetThreadRequest names a thread to read.
@@ -55,7 +56,7 @@ type SearchThreadsRequest struct {
 func (r *SearchThreadsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
 
 func (r *SearchThreadsRequest) validate() error {
-	return cmp.Or(validateQuery(r.Query), validatePageSize(r.PageSize))
+	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
 }
 
 // A SearchThreadsResponse is one page of previews.
@@ -92,26 +93,81 @@ func (c *Client) SearchThreads(ctx context.Context, req *SearchThreadsRequest) (
 // After several pages it looks at the first again, for ten more daily requests,
 // to find the threads that moved while the loop ran.
 func (c *Client) Threads(ctx context.Context, req *SearchThreadsRequest) iter.Seq2[*Thread, error] {
-	return threadListing(*copyOf(req)).all(ctx, c)
+	req = copyOf(req)
+	return func(yield func(*Thread, error) bool) { threadListing(*req).all(ctx, c)(yield) }
 }
 
+// threadListing returns a listing for one run of a loop.
 func threadListing(req SearchThreadsRequest) listing[Thread] {
 	req.PageSize = cmp.Or(req.PageSize, maxPageSize)
+	pager := &threadPager{req: req, began: time.Now().Truncate(time.Millisecond)}
 	return listing[Thread]{
-		origin:   loopOrigin("search_threads", req.Query),
-		start:    req.PageToken,
-		reorders: true,
-		id:       func(t *Thread) string { return t.ID },
-		fetch: func(ctx context.Context, c *Client, token string) (page[Thread], error) {
-			req := req
-			req.PageToken = token
-			res, err := c.SearchThreads(ctx, &req)
-			if err != nil {
-				return page[Thread]{}, err
-			}
-			return page[Thread]{items: res.Threads, next: res.NextPageToken, omitted: res.OmittedContent}, nil
-		},
+		origin:  loopOrigin("search_threads", req.Query, req.IncludeTrash, req.View),
+		start:   req.PageToken,
+		id:      func(t *Thread) string { return t.ID },
+		version: func(t *Thread) int64 { return int64(t.MessageCount) },
+		fetch:   pager.fetch,
 	}
+}
+
+// A threadPager fetches a loop's pages, and points out the threads that the user
+// has started since it began. A loop that sends a mail for each match would
+// otherwise find those in its next pass, and send again.
+type threadPager struct {
+	req   SearchThreadsRequest
+	began time.Time
+}
+
+func (p *threadPager) fetch(ctx context.Context, c *Client, at position) (page[Thread], error) {
+	req := p.req
+	req.PageToken = at.token
+	needsDates := !at.firstPass && req.View == ThreadViewIDsOnly
+	if needsDates {
+		req.View = ThreadViewMetadataOnly
+	}
+	res, err := c.SearchThreads(ctx, &req)
+	if err != nil {
+		return page[Thread]{}, err
+	}
+	found := page[Thread]{items: res.Threads, next: res.NextPageToken, omitted: res.OmittedContent}
+	if at.firstPass {
+		if at.token == "" {
+			p.correctClock(res.Threads)
+		}
+		return found, nil
+	}
+	for i, thread := range res.Threads {
+		if p.startedByUser(thread) {
+			found.written = append(found.written, thread.ID)
+		}
+		if needsDates {
+			found.items[i], found.omitted = &Thread{ID: thread.ID}, nil
+		}
+	}
+	return found, nil
+}
+
+// correctClock allows for a local clock that runs fast. Every thread below the
+// top page began no later than the last message of any thread on it.
+func (p *threadPager) correctClock(top []*Thread) {
+	i := slices.IndexFunc(top, holdsAll)
+	if i < 0 {
+		return
+	}
+	last := top[i].Messages[top[i].MessageCount-1].InternalDate
+	if !last.IsZero() && last.Before(p.began) {
+		p.began = last.Add(time.Millisecond)
+	}
+}
+
+func (p *threadPager) startedByUser(t *Thread) bool {
+	lacksFirst := len(t.Messages) == 0 || p.req.View == ThreadViewSummary && t.MessageCount > 1
+	return !lacksFirst && t.Messages[0].hasLabel(LabelSent) && !t.Messages[0].InternalDate.Before(p.began)
+}
+
+// holdsAll reports whether a preview is known to hold all its thread's messages.
+func holdsAll(preview *Thread) bool {
+	return preview.MessageCount > 0 && preview.MessageCount == len(preview.Messages)
 }
 
 type oneThread struct {

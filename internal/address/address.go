@@ -8,6 +8,7 @@ package address
 import (
 	"errors"
 	"fmt"
+	"net/mail"
 	"regexp"
 	"strings"
 	"unicode"
@@ -18,8 +19,8 @@ import (
 // maxEntryBytes is enough for Gmail's 500 recipients, with names.
 const maxEntryBytes = 64 << 10
 
-// lineBreaks could start a header of their own.
-const lineBreaks = "\r\n\v\f\x00\u0085\u2028\u2029"
+// LineBreaks are the characters by which a header's value could start another header.
+const LineBreaks = "\r\n\v\f\x00\u0085\u2028\u2029"
 
 const (
 	atom        = `[\pL\pN\pM!#$%&'*+/=?^_{|}~\x60-]+`
@@ -45,7 +46,7 @@ func ParseList(entry string) ([]string, error) {
 	if len(entry) > maxEntryBytes {
 		return nil, fmt.Errorf("it is over %d bytes long; give each recipient an entry of its own", maxEntryBytes)
 	}
-	if strings.ContainsAny(entry, lineBreaks) {
+	if strings.ContainsAny(entry, LineBreaks) {
 		return nil, errors.New("it holds a line break or a NUL; separate recipients with commas")
 	}
 	if IsBlank(entry) {
@@ -57,6 +58,26 @@ func ParseList(entry string) ([]string, error) {
 	}
 	// Full-width marks may be part of a name, so they are read as ASCII only on a second try.
 	return parseList(width.Fold.String(entry))
+}
+
+// ParseHeader is ParseList for a header of received mail. What would be doubtful
+// if a person typed it, such as an address in a comment, means what RFC 5322 says.
+func ParseHeader(value string) ([]string, error) {
+	addresses, err := ParseList(value)
+	if err == nil {
+		return addresses, nil
+	}
+	standard, _ := mail.ParseAddressList(value)
+	if len(standard) == 0 {
+		return nil, err
+	}
+	for _, a := range standard {
+		if !Valid(a.Address) {
+			return nil, err
+		}
+		addresses = append(addresses, a.Address)
+	}
+	return addresses, nil
 }
 
 // plainPunctuation replaces the marks that pasting and input methods bring along.

@@ -4,7 +4,7 @@
 // An answer is pending, spent or denied. The rules are:
 //
 //   - An answer fits only the call that it was given for, and is used once.
-//   - A denial beats any allow.
+//   - A denial beats any allow. It also stops the write that its call prepares.
 //   - Among allows, one given directly beats one carried inside another
 //     approval, and then the newest wins.
 //   - A new approval carries the denials, the spent writes and the pending
@@ -31,16 +31,37 @@ type Answer struct {
 	Call string `json:"call"` // see Fingerprint
 	// Job is the fingerprint of the method or loop that the call is part of, or
 	// empty if the call stands alone.
-	Job    string    `json:"job,omitzero"`
-	Input  mcp.Input `json:"input,omitzero"`
-	Denied bool      `json:"denied,omitzero"`
-	Spent  bool      `json:"used,omitzero"`
+	Job string `json:"job,omitzero"`
+	// IsJobsWrite means that the call is the job's write, after the client has
+	// added to it. Another run may add something else, and is still the same write.
+	IsJobsWrite bool      `json:"isJobsWrite,omitzero"`
+	Input       mcp.Input `json:"input,omitzero"`
+	Denied      bool      `json:"denied,omitzero"`
+	Spent       bool      `json:"used,omitzero"`
 
+	// Arguments are those of a job's write, if the answer was given directly.
+	Arguments []byte `json:"-"`
 	// Invalid says why the choice is no answer. It fails the call.
 	Invalid error `json:"-"`
 }
 
 func (a Answer) belongsTo(job string) bool { return cmp.Or(a.Job, a.Call) == job }
+
+// key returns the call that the caller asked for.
+func (a Answer) key() string {
+	if a.IsJobsWrite {
+		return a.Job
+	}
+	return a.Call
+}
+
+// keys returns every call that the answer has a say in.
+func (a Answer) keys() []string {
+	if a.Job != "" && (a.IsJobsWrite || a.Denied) {
+		return []string{a.Call, a.Job}
+	}
+	return []string{a.Call}
+}
 
 // Fingerprint identifies a call by what its arguments mean, since storage may
 // reorder or escape them. Stored approvals hold it, so it must never change.
@@ -58,14 +79,14 @@ func Fingerprint(tool string, arguments []byte) string {
 type Spent struct{ ids sync.Map }
 
 // add reports whether the answer was not in the set before.
-func (s *Spent) add(a Answer) bool {
-	_, had := s.ids.LoadOrStore(a.ID, struct{}{})
+func (s *Spent) add(a Answer, onWrite bool) bool {
+	_, had := s.ids.LoadOrStore(a.ID, onWrite)
 	return !had
 }
 
-func (s *Spent) has(a Answer) bool {
-	_, ok := s.ids.Load(a.ID)
-	return ok
+func (s *Spent) has(a Answer) (spent, onWrite bool) {
+	value, spent := s.ids.Load(a.ID)
+	return spent, value == true
 }
 
 func (s *Spent) remove(a Answer) { s.ids.Delete(a.ID) }

@@ -1,12 +1,13 @@
 package answers
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
 
-	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/mcp"
 )
 
 // The reasons that [Ledger.Claim] stops a call.
@@ -16,7 +17,7 @@ var (
 )
 
 // A Ledger is the answers of one context. Like a context it is immutable, and
-// links to the one that it was derived from. A nil Ledger is empty.
+// links to the one that it was derived from.
 type Ledger struct {
 	parent  *Ledger
 	given   Answer
@@ -33,12 +34,17 @@ type family struct {
 	// is extended, not rebuilt, when a ledger derived from that one is used.
 	byCall  map[string]entry
 	indexed *Ledger
+	entries int
 }
 
 // An entry is an answer with its precedence among those for the same call.
 type entry struct {
 	Answer
-	rank int
+	rank, sequence int
+}
+
+func (e entry) beats(other entry) bool {
+	return cmp.Or(cmp.Compare(e.rank, other.rank), cmp.Compare(e.sequence, other.sequence)) > 0
 }
 
 // The ranks, from the weakest. Between equals the newer answer wins.
@@ -49,7 +55,8 @@ const (
 	rankDenied
 )
 
-// With returns a ledger that also has an answer, and those that its approval carried.
+// With returns a ledger that also has an answer, and those that its approval
+// carried. l may be nil.
 func (l *Ledger) With(given Answer, carried []Answer) *Ledger {
 	next := &Ledger{parent: l, given: given, carried: carried, family: new(family)}
 	if l != nil {
@@ -57,38 +64,66 @@ func (l *Ledger) With(given Answer, carried []Answer) *Ledger {
 	}
 	for _, a := range carried {
 		if a.Spent {
-			next.spent.add(a)
+			next.spent.add(a, true)
 		}
 	}
 	return next
 }
 
+// A Call is what the ledger needs to know of a call. Its fields are as in [Answer].
+type Call struct {
+	Call, Job   string
+	IsJobsWrite bool
+	Writes      bool
+}
+
+func (c Call) key() string { return Answer{Call: c.Call, Job: c.Job, IsJobsWrite: c.IsJobsWrite}.key() }
+
+// Peek returns what Claim would, and spends nothing.
+func (l *Ledger) Peek(call Call, client *Spent) (*Answer, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.find(call, client)
+}
+
 // Claim spends and returns the answer for a call, or nil if the call is to be
 // made without one. The client's own set of spent answers catches a write that
 // is answered again under a new context.
-func (l *Ledger) Claim(call catalog.Call, client *Spent) (*Answer, error) {
-	if l == nil {
-		return nil, nil
-	}
-	fingerprint := Fingerprint(call.Tool.Name, call.Arguments)
+func (l *Ledger) Claim(call Call, client *Spent) (*Answer, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	a, err := l.find(call, client)
+	if a == nil {
+		return nil, err
+	}
+	if call.Writes && !client.add(*a, true) { // Another context has just used it.
+		return nil, ErrSpent
+	}
+	l.spent.add(*a, call.Writes)
+	if a.Call != call.Call { // The person saw other recipients, so the endpoint must ask again.
+		a.Input = mcp.Input{}
+	}
+	return a, nil
+}
 
-	e, ok := l.index()[fingerprint]
+func (l *Ledger) find(call Call, client *Spent) (*Answer, error) {
+	byCall := l.index()
+	e := byCall[call.Call]
+	if other := byCall[call.key()]; other.beats(e) {
+		e = other
+	}
+	spent, _ := l.spent.has(e.Answer)
+	spentByClient, _ := client.has(e.Answer)
 	switch {
-	case !ok:
+	case e.sequence == 0:
 		return nil, nil
 	case e.Invalid != nil:
 		return nil, e.Invalid
 	case e.Denied: // Its state may have expired, and then the endpoint could run the call unasked.
 		return nil, ErrDenied
-	}
-	firstUse := l.spent.add(e.Answer)
-	if call.Tool.Writes() && (!firstUse || !client.add(e.Answer)) {
-		// After an "always", the endpoint would run the write again without asking.
+	case call.Writes && (spent || spentByClient): // After an "always", the endpoint would run it again.
 		return nil, ErrSpent
-	}
-	if !firstUse {
+	case spent:
 		return nil, nil
 	}
 	return &e.Answer, nil
@@ -102,30 +137,28 @@ func (l *Ledger) Release(a *Answer, client *Spent) {
 	client.remove(*a)
 }
 
-// Carry returns what an approval for a call must remember for the next run. Both
-// call and job are fingerprints. unsent is the answer, if any, that a write of
-// the job has claimed but not yet sent.
-func (l *Ledger) Carry(call, job string, unsent *Answer) []Answer {
-	if l == nil {
-		return nil
-	}
+// Carry returns what an approval for a call must remember for the next run.
+// unsent is the answer, if any, that the job's write has claimed but not yet sent.
+func (l *Ledger) Carry(asking Call, unsent *Answer) []Answer {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 
 	var carried []Answer
 	byCall := l.index()
-	for _, other := range slices.Sorted(maps.Keys(byCall)) {
-		a := byCall[other].Answer
-		switch {
-		case a.Call == call, a.Invalid != nil:
-		case a.Denied, unsent != nil && a.ID == unsent.ID:
+	for _, key := range slices.Sorted(maps.Keys(byCall)) {
+		a := byCall[key].Answer
+		if key != a.key() || key == asking.key() || a.Invalid != nil {
+			continue
+		}
+		a.Arguments = nil
+		spent, onWrite := l.spent.has(a)
+		isUnsent := unsent != nil && a.ID == unsent.ID
+		isNeeded := !spent && a.belongsTo(cmp.Or(asking.Job, asking.Call))
+		if a.Denied || isUnsent || isNeeded {
 			carried = append(carried, a)
-		case !l.spent.has(a):
-			if a.belongsTo(job) {
-				carried = append(carried, a)
-			}
-		case catalog.Find(a.Tool).Writes():
-			carried = append(carried, Answer{ID: a.ID, Tool: a.Tool, Call: a.Call, Spent: true})
+		} else if onWrite {
+			a.Input, a.Spent = mcp.Input{}, true
+			carried = append(carried, a)
 		}
 	}
 	return carried
@@ -134,7 +167,7 @@ func (l *Ledger) Carry(call, job string, unsent *Answer) []Answer {
 // HasPending reports whether an allow for some call of the tool is still unused.
 func (l *Ledger) HasPending(tool string) bool {
 	for ; l != nil; l = l.parent {
-		if a := l.given; a.Tool == tool && !a.Denied && !l.spent.has(a) {
+		if spent, _ := l.spent.has(l.given); l.given.Tool == tool && !l.given.Denied && !spent {
 			return true
 		}
 	}
@@ -172,7 +205,11 @@ func (f *family) enter(a Answer, given bool) {
 	case a.Spent:
 		rank = rankCarriedSpent
 	}
-	if rank >= f.byCall[a.Call].rank {
-		f.byCall[a.Call] = entry{Answer: a, rank: rank}
+	f.entries++
+	e := entry{Answer: a, rank: rank, sequence: f.entries}
+	for _, key := range a.keys() {
+		if e.beats(f.byCall[key]) {
+			f.byCall[key] = e
+		}
 	}
 }

@@ -8,32 +8,28 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/mcp"
 )
 
-func callOf(tool, id string) catalog.Call {
-	return catalog.Call{Tool: catalog.Find(tool), Arguments: fmt.Appendf(nil, `{"id":%q}`, id)}
-}
+func writeCall(name string) Call { return Call{Call: name, Writes: true} }
 
 var (
-	send      = callOf("send_message", "a")
-	otherSend = callOf("send_message", "b")
-	read      = callOf("get_draft", "a")
+	send      = writeCall("send")
+	otherSend = writeCall("other send")
+	read      = Call{Call: "read"}
 )
 
-func fingerprintOf(c catalog.Call) string { return Fingerprint(c.Tool.Name, c.Arguments) }
-
-func allow(id string, c catalog.Call) Answer {
-	return Answer{ID: id, Tool: c.Tool.Name, Call: fingerprintOf(c)}
+func allow(id string, c Call) Answer {
+	return Answer{ID: id, Call: c.Call, Job: c.Job, IsJobsWrite: c.IsJobsWrite}
 }
 
-func deny(id string, c catalog.Call) Answer {
+func deny(id string, c Call) Answer {
 	a := allow(id, c)
 	a.Denied = true
 	return a
 }
 
-func spent(id string, c catalog.Call) Answer {
+func spent(id string, c Call) Answer {
 	a := allow(id, c)
 	a.Spent = true
 	return a
@@ -47,7 +43,7 @@ func given(a Answer) func(*Ledger) *Ledger {
 // carried adds an answer inside the approval of another call.
 func carried(a Answer) func(*Ledger) *Ledger {
 	return func(l *Ledger) *Ledger {
-		return l.With(allow("carrier of "+a.ID, callOf("list_labels", a.ID)), []Answer{a})
+		return l.With(allow("carrier of "+a.ID, Call{Call: "carrier " + a.ID}), []Answer{a})
 	}
 }
 
@@ -60,7 +56,7 @@ func ledgerOf(oldestFirst ...func(*Ledger) *Ledger) *Ledger {
 }
 
 // claim returns the id of the answer that the call gets, or why it gets none.
-func claim(l *Ledger, c catalog.Call) string {
+func claim(l *Ledger, c Call) string {
 	a, err := l.Claim(c, new(Spent))
 	switch {
 	case errors.Is(err, ErrDenied):
@@ -82,7 +78,6 @@ func TestWhichAnswerWins(t *testing.T) {
 		ledger *Ledger
 		want   string
 	}{
-		"no ledger":                       {ledgerOf(), "none"},
 		"another call's answer":           {ledgerOf(given(allow("1", otherSend))), "none"},
 		"a denial, then an allow":         {ledgerOf(given(deny("1", send)), given(allow("2", send))), "denied"},
 		"an allow, then a denial":         {ledgerOf(given(allow("1", send)), given(deny("2", send))), "denied"},
@@ -137,35 +132,54 @@ func TestALedgerDoesNotSeeThoseDerivedFromIt(t *testing.T) {
 
 func TestWhatAnApprovalCarries(t *testing.T) {
 	const job = "this job"
-	inJob := func(a Answer) Answer {
-		a.Job = job
-		return a
-	}
-	usedWrite, usedRead, unsentWrite := callOf("reply", "used"), callOf("get_thread", "used"), callOf("update_draft", "unsent")
-	laterPage, asking := callOf("search_threads", "later"), callOf("search_threads", "asking")
-	unsent := inJob(allow("unsent write", unsentWrite))
-	notOffered := inJob(allow("not offered", callOf("forward", "a")))
+	usedWrite, unsentWrite := writeCall("used write"), Call{Call: job, Writes: true}
+	usedRead, laterPage, asking := Call{Call: "used read", Job: job}, Call{Call: "later page", Job: job}, Call{Call: "asking", Job: job}
+	unsent := allow("unsent write", unsentWrite)
+	notOffered := allow("not offered", Call{Call: "a third page", Job: job})
 	notOffered.Invalid = errors.New("not offered")
 	l := ledgerOf(
 		given(deny("denial", otherSend)),
 		given(allow("used write", usedWrite)),
-		given(inJob(allow("used read", usedRead))),
-		given(inJob(allow("later page", laterPage))),
+		given(allow("used read", usedRead)),
+		given(allow("later page", laterPage)),
 		given(allow("another call's write", send)),
-		given(allow("another call's read", read)),
-		given(inJob(allow("its own", asking))),
+		given(allow("another job's read", Call{Call: "read", Job: "another job"})),
+		given(allow("its own", asking)),
 		given(notOffered),
 		given(unsent),
 	)
-	for _, c := range []catalog.Call{usedWrite, usedRead, unsentWrite} {
+	for _, c := range []Call{usedWrite, usedRead, unsentWrite} {
 		claim(l, c)
 	}
 	assert.ElementsMatch(t, []Answer{
 		deny("denial", otherSend),
 		spent("used write", usedWrite),
-		inJob(allow("later page", laterPage)),
+		allow("later page", laterPage),
 		unsent,
-	}, l.Carry(fingerprintOf(asking), job, &unsent))
+	}, l.Carry(asking, &unsent))
+}
+
+func TestAWriteIsTheSameHoweverItIsAddressed(t *testing.T) {
+	asGiven := writeCall("reply")
+	toAnn := Call{Call: "reply to ann", Job: "reply", IsJobsWrite: true, Writes: true}
+	toBo := Call{Call: "reply to bo", Job: "reply", IsJobsWrite: true, Writes: true}
+	itsRead := Call{Call: "read the original", Job: "reply"}
+
+	for _, denied := range []Call{asGiven, toAnn, itsRead} {
+		for _, later := range []Call{asGiven, toAnn, toBo} {
+			assert.Equal(t, "denied", claim(ledgerOf(given(deny("1", denied))), later), "%v after %v", later, denied)
+		}
+	}
+	assert.Equal(t, "none", claim(ledgerOf(given(allow("1", itsRead))), toAnn), "a read's allow is not the write's")
+
+	forAnn := allow("1", toAnn)
+	forAnn.Input = mcp.Input{State: "for ann"}
+	l := ledgerOf(given(forAnn))
+	a, err := l.Claim(toBo, new(Spent))
+	require.NoError(t, err)
+	assert.Empty(t, a.Input.State, "the endpoint has to ask about other recipients")
+	assert.Equal(t, "spent", claim(l, toAnn))
+	assert.Equal(t, []Answer{spent("1", toAnn)}, l.Carry(read, nil))
 }
 
 func TestTenTimesTheAnswersTakeTenTimesTheAllocations(t *testing.T) {
@@ -173,7 +187,7 @@ func TestTenTimesTheAnswersTakeTenTimesTheAllocations(t *testing.T) {
 		return testing.AllocsPerRun(1, func() {
 			var l *Ledger
 			for i := range n {
-				c := callOf("trash_thread", fmt.Sprint(i))
+				c := writeCall(fmt.Sprint(i))
 				l = l.With(allow(fmt.Sprint(i), c), nil)
 				claim(l, c)
 			}

@@ -101,6 +101,7 @@ func classifyReply(req Request, reply *mcp.Error) Verdict {
 	} else {
 		v.Temporary = false // Google says not to retry a tool that ran and failed.
 	}
+	v.Throttled = errors.Is(v.Kind, ErrRateLimited) && !v.MayHaveRun
 	v.RetryAfter = retryAfter(v.Kind, reply)
 	v.Hint = hint(req, v)
 	return v
@@ -139,7 +140,10 @@ func recognize(reply *mcp.Error) Verdict {
 	case slices.Contains(rpcNotUnderstood, reply.Code):
 		return Verdict{Kind: ErrProtocol}
 	case status >= 400:
-		return byStatus(status, reply)
+		v := byStatus(status, reply)
+		_, knownWords := byRefusal(reply.Message)
+		v.MayHaveRun = v.MayHaveRun || !knownWords && !isRefusalForm(reply)
+		return v
 	case reply.Code != 0, reply.Message == "": // The failure is the server's, not the tool's.
 		return Verdict{Kind: ErrUnavailable, MayHaveRun: true}
 	}
@@ -147,6 +151,13 @@ func recognize(reply *mcp.Error) Verdict {
 		return v
 	}
 	return Verdict{Kind: likelyKind(reply.Message), MayHaveRun: true}
+}
+
+// isRefusalForm reports whether a 4xx came as the endpoint sends one: as a tool's
+// result and not as a JSON-RPC error, under one of the statuses that it uses.
+func isRefusalForm(reply *mcp.Error) bool {
+	statuses := []int{http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}
+	return reply.Code >= 0 && slices.Contains(statuses, reply.Status)
 }
 
 // byStatus explains a reply with a 4xx status.

@@ -43,6 +43,8 @@ type Verdict struct {
 
 	// Temporary means that another attempt may succeed.
 	Temporary bool
+	// Throttled means that the endpoint itself said to slow down, so it is not out.
+	Throttled bool
 	// MayHaveRun means that nothing proves that a write had no effect.
 	MayHaveRun bool
 	// NotSent means that the endpoint never took the request in.

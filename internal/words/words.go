@@ -10,17 +10,21 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// Split returns the words of a phrase, without the punctuation around each.
-// Punctuation inside a word stays, as in "PO-7731", and so does a word that is
-// nothing else.
+// Split returns the words of a phrase, without the marks of a sentence around
+// each. Other punctuation stays, as in "PO-7731", "C#" and "50%", and so does a
+// word that is nothing else.
 func Split(phrase string) []string {
 	all := strings.Fields(phrase)
 	for i, word := range all {
-		if trimmed := strings.TrimFunc(word, unicode.IsPunct); trimmed != "" {
+		if trimmed := strings.TrimFunc(word, isSentenceMark); trimmed != "" {
 			all[i] = trimmed
 		}
 	}
 	return all
+}
+
+func isSentenceMark(r rune) bool {
+	return unicode.In(r, unicode.Terminal_Punctuation, unicode.Quotation_Mark, unicode.Ps, unicode.Pe)
 }
 
 // Indexed reports whether a search can find the word, which needs a letter or a digit.
@@ -47,7 +51,9 @@ func Contains(text, word string) bool {
 	return false
 }
 
-func fold(s string) string { return norm.NFC.String(cases.Fold().String(s)) }
+func fold(s string) string {
+	return strings.ReplaceAll(norm.NFC.String(cases.Fold().String(s)), "’", "'")
+}
 
 // sameWord reports whether two neighbouring characters belong to one word.
 func sameWord(a, b rune) bool { return spacedLetter(a) && spacedLetter(b) }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestSplitDropsThePunctuationAroundWords(t *testing.T) {
-	assert.Equal(t, []string{"Re", "PO-7731", "5€", "!!!"}, Split(` Re: "PO-7731",  5€ !!!`))
+	assert.Equal(t, []string{"Re", "PO-7731", "C#", "50%", "!!!"}, Split(` Re: "PO-7731",  (C#) 50% !!!`))
 }
 
 func TestContainsFindsWholeWordsInAnyCase(t *testing.T) {
@@ -26,6 +26,8 @@ func TestContainsFindsWholeWordsInAnyCase(t *testing.T) {
 		{"café", "caf", false},
 		{"5€ off", "€", true},
 		{"季度报告：请审阅", "报告", true},
+		{"Don’t go", "don't", true},
+		{"Plan C", "C#", false},
 		{"", "a", false},
 	} {
 		assert.Equal(t, tc.want, Contains(tc.text, tc.word), "%q in %q", tc.word, tc.text)
