@@ -1,8 +1,8 @@
 // Package agent gives a model Gmail as a few compact tools, with no vendor's SDK.
 //
 //	tools := agent.New(client, agent.Options{Access: agent.Label | agent.Draft})
-//	definitions := tools.Tools()                      // for the model
-//	text, err := tools.Call(ctx, name, arguments)     // for each call that it makes
+//	definitions := tools.Tools()                  // for the model
+//	text, err := tools.Call(ctx, name, arguments) // for each call that it makes
 //
 // Results are text in which mail is marked as untrusted. That helps a model to
 // resist instructions in mail, but is no guarantee: grant the least [Access]

@@ -121,6 +121,7 @@ func (t *Toolset) applyChange(ctx context.Context, p *progress) error {
 		}
 		for ; len(p.pending) > 0; p.pending = p.pending[1:] {
 			req := &gmailmcp.UpdateMessageLabelsRequest{MessageID: p.pending[0], AddLabelIDs: p.labels.add, RemoveLabelIDs: p.labels.remove}
+			t.memory.labelWrites.Add(1)
 			if _, err := t.client.UpdateMessageLabels(ctx, req); err != nil {
 				return err
 			}
@@ -142,7 +143,7 @@ func (t *Toolset) startTarget(ctx context.Context, p *progress) error {
 		p.pending = []string{target.newestID}
 		return nil
 	}
-	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: target.threadID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	thread, err := t.getThread(ctx, target.threadID, gmailmcp.FormatMetadataOnly)
 	if err != nil {
 		return err
 	}

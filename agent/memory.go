@@ -34,6 +34,8 @@ type memory struct {
 	cursors      *lru.Cache[string, continuation]
 	changes      *lru.Cache[string, progress]
 	labelNames   atomic.Pointer[labelNames]
+	// labelWrites counts the messages that the model has tried to relabel.
+	labelWrites atomic.Int64
 }
 
 func newMemory() *memory {
@@ -112,7 +114,7 @@ func (t *Toolset) resolve(ctx context.Context, id string) (target, error) {
 	if known, ok := t.memory.targets.Get(id); ok {
 		return known, nil
 	}
-	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id, MessageFormat: gmailmcp.FormatMinimal})
+	thread, err := t.getThread(ctx, id, gmailmcp.FormatMinimal)
 	if isUnknownID(err) {
 		return t.resolveMessage(ctx, id)
 	}

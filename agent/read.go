@@ -38,9 +38,9 @@ func (t *Toolset) fetchThread(ctx context.Context, id string) (*gmailmcp.Thread,
 		return nil, invalid("id is required. Take one from search_mail.")
 	}
 	if known, ok := t.memory.targets.Get(id); ok {
-		return t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: known.threadID})
+		return t.getThread(ctx, known.threadID, gmailmcp.FormatFullContent)
 	}
-	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
+	thread, err := t.getThread(ctx, id, gmailmcp.FormatFullContent)
 	if !isUnknownID(err) {
 		return thread, err
 	}
@@ -48,7 +48,16 @@ func (t *Toolset) fetchThread(ctx context.Context, id string) (*gmailmcp.Thread,
 	if err != nil {
 		return nil, err
 	}
-	return t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: message.threadID})
+	return t.getThread(ctx, message.threadID, gmailmcp.FormatFullContent)
+}
+
+// getThread returns a thread with its id, which the endpoint may leave out.
+func (t *Toolset) getThread(ctx context.Context, id string, format gmailmcp.MessageFormat) (*gmailmcp.Thread, error) {
+	thread, err := t.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id, MessageFormat: format})
+	if err == nil && thread.ID == "" {
+		thread.ID = id
+	}
+	return thread, err
 }
 
 // transcript returns a thread below its labels. If that does not fit on a page,

@@ -17,6 +17,8 @@ const (
 	// pageSize is the endpoint's largest. A page costs ten daily requests at any
 	// size, so what is over the model's limit is kept for read_more.
 	pageSize = 50
+
+	mayHaveSkipped = "[Labels changed, so this may skip mail. Search anew to be sure.]"
 )
 
 type searchArguments struct {
@@ -30,21 +32,26 @@ func (t *Toolset) searchMail(ctx context.Context, args searchArguments) (result,
 	}
 	// Any other view shows the oldest five messages, and so not always the newest.
 	req := gmailmcp.SearchThreadsRequest{Query: t.localDates(args.Query), View: gmailmcp.ThreadViewSummary, PageSize: pageSize}
-	return t.threadPage(ctx, req, cmp.Or(args.Limit, defaultLimit))
+	return t.threadPage(ctx, req, cmp.Or(args.Limit, defaultLimit), t.memory.labelWrites.Load())
 }
 
-func (t *Toolset) threadPage(ctx context.Context, req gmailmcp.SearchThreadsRequest, limit int) (result, error) {
+// threadPage takes the count of label writes as it was when the search began.
+func (t *Toolset) threadPage(ctx context.Context, req gmailmcp.SearchThreadsRequest, limit int, writes int64) (result, error) {
 	page, err := t.client.SearchThreads(ctx, &req)
 	if err != nil {
 		return result{}, err
 	}
 	r := result{head: listHead("Each thread's id and newest message:", len(page.Threads), page.OmittedContent), limit: limit}
+	// Page tokens may be offsets. Archiving then pulls threads onto pages that were read.
+	if req.PageToken != "" && t.memory.labelWrites.Load() != writes {
+		r.head = strings.TrimSpace(mayHaveSkipped + "\n" + listHead("", 0, page.OmittedContent))
+	}
 	for _, thread := range page.Threads {
 		r.items = append(r.items, item{text: t.preview(thread), shown: func() { t.memory.markShown(thread) }})
 	}
 	if page.NextPageToken != "" {
 		req.PageToken = page.NextPageToken
-		r.next = func(ctx context.Context) (result, error) { return t.threadPage(ctx, req, limit) }
+		r.next = func(ctx context.Context) (result, error) { return t.threadPage(ctx, req, limit, writes) }
 	}
 	return r, nil
 }

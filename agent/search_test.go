@@ -41,6 +41,18 @@ func TestCursorsGiveEveryItemOnceForOneSearchInFifty(t *testing.T) {
 	}
 }
 
+func TestALaterPageWarnsAfterAChangeOfLabels(t *testing.T) {
+	f := newFixture(t, agent.Options{Access: agent.Label})
+	var newest string
+	for _, body := range numbered("note", 51) {
+		newest = f.addThread(body)[0].ThreadID
+	}
+	first := f.call("search_mail", `{"query":"in:inbox","limit":50}`)
+	assert.NotContains(t, f.pages(first)[1], "may skip mail")
+	f.call("change_labels", archive, newest)
+	assert.Contains(t, f.pages(first)[1], "may skip mail")
+}
+
 func TestWithheldMailIsCounted(t *testing.T) {
 	f := newFixture(t, agent.Options{})
 	f.box.Withhold(f.addThread("Salaries")[0].ThreadID, gmailmcp.OmissionConfidential)
