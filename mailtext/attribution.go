@@ -110,7 +110,7 @@ func attributionLines(lines []line, source source) int {
 		return 0
 	}
 	undated := 0
-	for i := len(lines) - 1; i >= 0; i-- {
+	for i := range slices.Backward(lines) {
 		text := textOf(lines[i:])
 		isNamed := source.isNamedIn(text)
 		if isNamed && year.MatchString(text) {

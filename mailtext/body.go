@@ -22,8 +22,8 @@ const (
 
 // Body returns the readable text of m: its plain part when that holds all that
 // the HTML says, and otherwise the HTML as text. What only the plain part says
-// then follows below a notice, unless that part is a stub, with under half as
-// many words as the HTML. With neither part, Body returns "[snippet only] " and
+// then follows below a notice, unless that part is a stub, under half as long
+// as the HTML's text. With neither part, Body returns "[snippet only] " and
 // the snippet, and with no snippet or a nil m, "".
 //
 // Text that the HTML hides from its reader is left out, and so is text past the

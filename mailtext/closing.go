@@ -2,15 +2,6 @@ package mailtext
 
 import "strings"
 
-const (
-	// The least wording that is folded, in bytes. A short line below a rule may be
-	// an answer, but not one below the mark of a signature.
-	minSignature = 8
-	minClosing   = 24
-
-	maxClosingLines = 16 // of a signature that has no rule above it
-)
-
 // A closing is a signature or a footer, by its wording. One that does not begin
 // with a rule is known only by its repeating, so it belongs to its sender.
 type closing struct{ sender, wording string }
@@ -38,20 +29,17 @@ func (h *history) foldClosing(d *document, block span) (fold, bool) {
 		return fold{}, false
 	}
 	newest := len(h.messages) - 1
-	for i := block.start; i < block.end; i++ {
+	for i := max(block.start, 1); i < block.end; i++ { // All of a message is never a closing.
 		words := span{start: d.lines[i].inWording.start, end: d.lines[block.end-1].inWording.end}
 		key := closing{wording: words.of(d.wording.text)}
-		switch {
-		case i == 0: // All of a message is never a closing.
-			continue
-		case d.lines[i].text == signatureMark && words.len() >= minSignature:
-		case words.len() < minClosing:
-			return fold{}, false
-		case isRule(d.lines[i].text):
-		case i > block.start && block.end-i <= maxClosingLines && maySignOff(d.lines[i-1:block.end]):
+		if !isRule(d.lines[i].text) {
+			if i == block.start || !maySignOff(d.lines[i-1:block.end]) {
+				continue
+			}
 			key.sender = h.messages[newest].address
-		default:
-			continue
+		}
+		if words.len() < minWording(d.lines[i]) {
+			break
 		}
 		seen, ok := h.closings[key]
 		if !ok {
@@ -65,12 +53,25 @@ func (h *history) foldClosing(d *document, block span) (fold, bool) {
 	return fold{}, false
 }
 
+// minWording returns the size in bytes from which a closing that begins with
+// first is folded. A short line below a rule may be an answer, but not one below
+// the mark of a signature.
+func minWording(first line) int {
+	if first.text == signatureMark {
+		return 8
+	}
+	return 24
+}
+
 // maySignOff reports whether a signature may begin at the second of lines. It
 // has several lines, and the first, such as a name, is short and no sentence.
 func maySignOff(lines []line) bool {
-	const maxName = 40 // bytes
-	above, first := lines[0], lines[1]
+	const maxLines, maxNameBytes = 16, 40
+	above, signature := lines[0], lines[1:]
+	if len(signature) < 2 || len(signature) > maxLines || signature[0].voice != own {
+		return false
+	}
+	name := signature[0].text
 	isApart := above.endsParagraph || endsWithStop(above.text) || strings.HasSuffix(above.text, ",")
-	isName := len(first.text) <= maxName && !endsWithStop(first.text) && !endsWithColon(first.text)
-	return len(lines) > 2 && first.voice == own && isApart && isName
+	return isApart && len(name) <= maxNameBytes && !endsWithStop(name) && !endsWithColon(name)
 }

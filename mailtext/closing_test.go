@@ -16,7 +16,7 @@ func TestClosingIsShownOnce(t *testing.T) {
 	for _, closing := range []string{"-- \nAnn Lee, Acme", listFooter, signature} {
 		thread := threadOf("One.\n"+closing, "Two.\n"+closing, "Three.\n\n"+closing)
 		assert.Equal(t, 1, strings.Count(transcript(thread), verbatim(closing)), closing)
-		assert.Equal(t, "| Three.\n[ends as #1]\n", newestOf(thread))
+		assert.Equal(t, "| Three.\n[as in #1]\n", newestOf(thread))
 	}
 	assert.Equal(t, "| Yes.\n[quote of #1]\n", newest(offer+"\n"+listFooter, "Yes.\n"+quoted(offer+"\n"+listFooter)+"\n"+listFooter))
 }

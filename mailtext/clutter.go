@@ -20,7 +20,7 @@ func withoutClutter(text string) string {
 	done := 0
 	for at := range bracketed(text) {
 		reach := 2*at.len() + 32 // bytes that the same target can take up, when it is wrapped
-		if repeats(text[max(at.start-reach, 0):at.start], strings.Trim(at.of(text), "<>")) {
+		if endsWithTarget(text[max(at.start-reach, 0):at.start], strings.Trim(at.of(text), "<>")) {
 			b.WriteString(strings.TrimRight(text[done:at.start], " "))
 			done = at.end
 		}
@@ -53,8 +53,8 @@ var dialPunctuation = strings.NewReplacer("%20", "", " ", "", "-", "", ".", "", 
 
 var lineWraps = strings.NewReplacer("\n", "", ">", "", " ", "")
 
-// repeats reports whether target is the address, link or phone number that text ends with.
-func repeats(text, target string) bool {
+// endsWithTarget reports whether target is the address, link or phone number that text ends with.
+func endsWithTarget(text, target string) bool {
 	text = strings.TrimRight(text, " \n>]*'\"")
 	if number, ok := strings.CutPrefix(target, "tel:"); ok {
 		return strings.HasSuffix(dialPunctuation.Replace(text), dialPunctuation.Replace(number))

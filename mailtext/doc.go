@@ -1,8 +1,9 @@
 // Package mailtext turns mail into compact text for a language model.
 //
-// [Body] gives the text of one message, also when it came as HTML. [Thread]
-// gives a transcript of a conversation without the history that each reply
-// drags along.
+// [Body] gives the text of one message, also when it came as HTML, without the
+// text that its sender hid. [Thread] gives a transcript of a conversation in
+// which quotes, signatures and long links take little room, and [Links] looks
+// those links up. [Previews] gives search results in a line each.
 //
 // Markers such as "On Monday, Ann wrote:" never decide alone what is cut. A
 // quote is dropped only when an earlier message of the thread says the same,

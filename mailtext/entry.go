@@ -84,7 +84,7 @@ func foldedPiece(f fold, text string, below []line, links *linkTable) piece {
 	p := piece{folded: text, source: f.source}
 	switch number := f.source + 1; {
 	case f.kind == sameClosing:
-		p.lines = fmt.Sprintf("[ends as #%d]\n", number)
+		p.lines = fmt.Sprintf("[as in #%d]\n", number)
 	case f.kind == sameHeader:
 		p.lines = fmt.Sprintf("[header of #%d]\n", number)
 	case f.kind == wholeQuote:

@@ -77,6 +77,8 @@ func previewNotes(t *gmailmcp.Thread, messages []*gmailmcp.Message) []string {
 	switch held := len(messages); {
 	case t.MessageCount > held && held == searchMessages:
 		notes = append(notes, fmt.Sprintf("%d of %d messages, newer not shown", held, t.MessageCount))
+	case t.MessageCount > held && held == 1: // as under ThreadViewSummary
+		notes = append(notes, fmt.Sprintf("newest of %d messages", t.MessageCount))
 	case t.MessageCount > held:
 		notes = append(notes, fmt.Sprintf("%d of %d messages", held, t.MessageCount))
 	case !t.Whole():

@@ -45,7 +45,8 @@ func TestPreviewSaysWhatIsCut(t *testing.T) {
 	assert.Equal(t, start+"\n", previews(found(1, 1, m)))
 	assert.Equal(t, start+" [5 of 9 messages, newer not shown]\n", previews(found(5, 9, m)))
 	assert.Equal(t, start+" [5 messages, may have newer]\n", previews(found(5, 0, m)))
-	assert.Equal(t, start+" [1 of 9 messages]\n", previews(found(1, 9, m)))
+	assert.Equal(t, start+" [newest of 9 messages]\n", previews(found(1, 9, m)))
+	assert.Equal(t, start+" [3 of 4 messages]\n", previews(found(3, 4, m)))
 	assert.Equal(t, "t1 [no messages fetched]\n", previews(&gmailmcp.Thread{ID: "t1"}))
 
 	m.Snippet = terms

@@ -42,8 +42,7 @@ func wordSet(text string) map[string]bool {
 	return set
 }
 
-// sentences divides text after each full stop, and at each line end that is not
-// a wrap. A link below a colon goes with the words above it.
+// sentences divides text after each full stop, and at each line end that is not a wrap.
 func sentences(text string) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		start, lineStart := 0, 0
@@ -51,9 +50,7 @@ func sentences(text string) iter.Seq[span] {
 		for i, r := range text {
 			isEnd := unicode.IsSpace(r) && endsSentence(prev)
 			if r == '\n' {
-				next := strings.TrimLeft(text[i+1:], "<> \t")
-				isWrap := i-lineStart >= minWidth && i-lineStart <= maxWidth && !strings.HasPrefix(next, "\n")
-				isEnd = isEnd || !isWrap && !(isColon(prev) && startsLink(next))
+				isEnd = isEnd || !goesOnBelow(text[lineStart:i], text[i+1:])
 				lineStart = i + 1
 			}
 			if isEnd {
@@ -66,6 +63,14 @@ func sentences(text string) iter.Seq[span] {
 		}
 		yield(span{start: start, end: len(text)})
 	}
+}
+
+// goesOnBelow reports whether the sentence of line goes on in the text below it:
+// the line is full, or it announces a link.
+func goesOnBelow(line, below string) bool {
+	below = strings.TrimLeft(below, "<> \t")
+	isFull := minWidth <= len(line) && len(line) <= maxWidth
+	return isFull && !strings.HasPrefix(below, "\n") || endsWithColon(line) && startsLink(below)
 }
 
 func endsSentence(r rune) bool {

@@ -20,6 +20,7 @@ type element struct {
 	isBlock bool // by its tag or by its style
 	marks   marks
 	classes []string // sorted
+	carried []token  // the formatting outside a cell, which goes on after it
 	context
 
 	// Places among the open elements.
@@ -27,6 +28,9 @@ type element struct {
 	block int // of the innermost block, which may be this one
 	scope int // of the innermost table, cell or template, which end tags do not leave
 }
+
+// confinesFormatting reports whether formatting is carried neither into e nor out of it.
+func (e *element) confinesFormatting() bool { return e.role == cell || e.atom == atom.Template }
 
 // A tree follows which elements are open, and tells a renderer of each. Where
 // tags are missing or out of order it does what a browser does, since that
@@ -100,7 +104,7 @@ func (t *tree) start(tag *token) {
 	// A browser ignores the slash of <div/>, but not that of <path/> in a drawing.
 	isEmpty := tag.kind == html.SelfClosingTagToken && (tag.isUnrendered() || tag.atom == 0 || tag.atom == atom.Svg)
 	if r == void || isEmpty {
-		t.renderer.close(t.pop())
+		t.closeTop()
 	}
 }
 
@@ -143,10 +147,7 @@ func (t *tree) makeRoomInTable(tag *token, r role) {
 	if r > row {
 		holder = max(holder, t.innermost["tr"])
 	}
-	t.close(holder + 1)
-	if r == cell {
-		t.carried = nil
-	}
+	t.closeInside(holder)
 	if r > rowGroup && t.top().role == table {
 		t.renderer.open(t.push(impliedTag(atom.Tbody)))
 	}
@@ -207,15 +208,28 @@ func (t *tree) closeInScope(at int) {
 
 // close closes the element at that place, if there is one, and all inside it.
 func (t *tree) close(at int) {
-	for at > 0 && len(t.open) > at {
-		e := t.pop()
-		t.renderer.close(e)
-		switch {
-		case e.role == cell || e.atom == atom.Template:
-			t.carried = nil
-		case e.role == formatting && len(t.open) > at && len(t.carried) < maxReopened:
+	if at > 0 {
+		t.closeInside(at)
+		t.closeTop()
+	}
+}
+
+// closeInside closes what is open inside the element at that place. Formatting
+// is carried on, up to the end of its cell.
+func (t *tree) closeInside(at int) {
+	for len(t.open) > at+1 {
+		if e := t.top(); e.role == formatting && len(t.carried) < maxReopened {
 			t.carried = slices.Insert(t.carried, 0, e.token)
 		}
+		t.closeTop()
+	}
+}
+
+func (t *tree) closeTop() {
+	e := t.pop()
+	t.renderer.close(e)
+	if e.confinesFormatting() {
+		t.carried = e.carried
 	}
 }
 
@@ -245,8 +259,11 @@ func (t *tree) push(tag *token) *element {
 	if e.role.isBlock() {
 		e.block = at
 	}
-	if e.role == table || e.role == cell || e.atom == atom.Template {
+	if e.role == table || e.confinesFormatting() {
 		e.scope = at
+	}
+	if e.confinesFormatting() {
+		e.carried, t.carried = t.carried, nil
 	}
 	t.styles.apply(e)
 	t.open = append(t.open, e)

@@ -18,6 +18,7 @@ func TestElementsStayOpenWhereABrowserKeepsThem(t *testing.T) {
 	assertHidden(t,
 		"<div hidden><div>a</div>SECRET", "<div hidden/>SECRET", "<div hidden></p></span></body>SECRET",
 		"<div hidden><table><td></div>SECRET", "<span hidden><div></span>SECRET", "<li hidden><ul><li>SECRET",
-		"<p><font color=white>a</p>SECRET", "<b><div hidden></b>SECRET",
+		"<p><font color=white>a</p>SECRET", "<b><div hidden></b>SECRET", "<table><font color=white><tr>SECRET",
+		"<p><font color=white>a</p><table><td>b</table>SECRET",
 	)
 }
