@@ -288,12 +288,16 @@ func TestMailWhoseSourceIsRefusedDoesNotEndTheLoop(t *testing.T) {
 	for range 20 {
 		box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"}, contract)
 	}
-	var last *gmailmcp.Message
-	for m := range c.Messages(t.Context(), &gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatRaw}) {
+	refused, read := 0, 0
+	for m, err := range c.Messages(t.Context(), &gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatRaw}) {
 		require.NotNil(t, m)
-		last = m
+		if err != nil {
+			refused++
+		} else {
+			read++
+		}
 	}
-	assert.NotEmpty(t, last.Raw)
+	assert.Equal(t, []int{20, 1}, []int{refused, read})
 }
 
 func TestAnApprovalDoesNotCarryAnotherLoopsAllow(t *testing.T) {
