@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"time"
 
@@ -27,7 +28,7 @@ var errTooLarge = fmt.Errorf("it is over %d MiB", maxMessageBytes>>20)
 // A mail from Google Takeout keeps its thread and its labels instead, and a
 // draft among them stays a draft.
 func (s *Server) AddEML(r io.Reader) (*gmailmcp.Message, error) {
-	mail, err := readEML(withoutByteOrderMark(r))
+	mail, err := readEML(r)
 	if err != nil {
 		return nil, fmt.Errorf("gmailmcptest: cannot read the mail: %w", err)
 	}
@@ -40,11 +41,16 @@ func (s *Server) AddEML(r io.Reader) (*gmailmcp.Message, error) {
 // AddMbox delivers each mail of an mbox file as [Server.AddEML] does, and
 // returns how many it added. A mail that cannot be read does not stop it: the
 // error then gives the number and the line of each such mail, and the others
-// have been added.
+// have been added. The error also names each mail that was added although the
+// "From " line before it is damaged.
 func (s *Server) AddMbox(r io.Reader) (int, error) {
+	text, err := openText(r)
+	if err != nil {
+		return 0, fmt.Errorf("gmailmcptest: cannot read the mbox: %w", err)
+	}
 	var mails []*importedMail
 	var errs []error
-	for entry, err := range mboxEntries(withoutByteOrderMark(r)) {
+	for entry, err := range mboxEntries(text) {
 		var mail *importedMail
 		if err == nil {
 			mail, err = parseImport(entry.source, entry.separator)
@@ -52,6 +58,9 @@ func (s *Server) AddMbox(r io.Reader) (int, error) {
 		if err != nil {
 			errs = append(errs, fmt.Errorf("gmailmcptest: cannot read message %d, at line %d: %w", entry.number, entry.line, err))
 			continue
+		}
+		if entry.afterDamage {
+			errs = append(errs, fmt.Errorf(`gmailmcptest: message %d, at line %d, was added, but the "From " line before it is damaged`, entry.number, entry.line))
 		}
 		mails = append(mails, mail)
 	}
@@ -66,9 +75,17 @@ func (s *Server) AddMbox(r io.Reader) (int, error) {
 	return len(mails), errors.Join(errs...)
 }
 
-// withoutByteOrderMark reads a file as it was before a Windows editor saved it.
-func withoutByteOrderMark(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+// openText refuses an archive, which is how exports are downloaded. It reads
+// any other file as it was before a Windows editor gave it a byte order mark.
+func openText(r io.Reader) (io.Reader, error) {
+	start, err := io.ReadAll(io.LimitReader(r, 4))
+	if err != nil {
+		return nil, err
+	}
+	if kind := http.DetectContentType(start); kind == "application/zip" || kind == "application/x-gzip" {
+		return nil, fmt.Errorf("it is packed, as %s; unpack it first", kind)
+	}
+	return transform.NewReader(io.MultiReader(bytes.NewReader(start), r), unicode.BOMOverride(transform.Nop)), nil
 }
 
 // An importedMail has been read, but not stored.
@@ -78,7 +95,11 @@ type importedMail struct {
 }
 
 func readEML(r io.Reader) (*importedMail, error) {
-	source, err := io.ReadAll(io.LimitReader(r, maxMessageBytes+1))
+	text, err := openText(r)
+	if err != nil {
+		return nil, err
+	}
+	source, err := io.ReadAll(io.LimitReader(text, maxMessageBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -86,17 +107,22 @@ func readEML(r io.Reader) (*importedMail, error) {
 		return nil, errTooLarge
 	}
 	source = bytes.TrimLeft(source, "\r\n")
-	firstLine, rest, _ := bytes.Cut(source, []byte("\n"))
+	firstLine, _, _ := bytes.Cut(source, []byte("\n"))
 	if !isSeparator(firstLine) {
 		return parseImport(source, "")
 	}
 	// Some programs save one mail as an mbox.
-	for line := range bytes.Lines(rest) {
-		if isSeparator(line) {
+	var only *mboxEntry
+	for entry, err := range mboxEntries(bytes.NewReader(source)) {
+		if err != nil {
+			return nil, err
+		}
+		if only != nil {
 			return nil, errors.New("it is an mbox of several mails; use AddMbox")
 		}
+		only = entry
 	}
-	return parseImport(rest, string(firstLine))
+	return parseImport(only.source, only.separator)
 }
 
 // parseImport reads a mail, which in an mbox came after the given "From " line.

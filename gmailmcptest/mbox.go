@@ -16,6 +16,17 @@ var (
 	// otherSeparator matches the rarer forms: no time at all, or a time as in a Date header.
 	otherSeparator = regexp.MustCompile(`^From (-|MAILER-DAEMON|\S+@\S+)\s*$|^From \S+ +\w{3}, +\d\d? \w{3} \d{4} \d\d:\d\d`)
 
+	// damagedStart and damagedEnd each match one half of a "From " line: its
+	// sender, or the sender's end with the time.
+	damagedStart = regexp.MustCompile(`^From( \S*| (\S+@|\S+ at |- |MAILER-DAEMON).*[^:\s])?\s*$`)
+	damagedEnd   = regexp.MustCompile(`(@\S+| at \S+| -|MAILER-DAEMON) +` + separatorTime.String() + `\s*$`)
+
+	// quotedOrHeader matches the lines that may hold a "From " line as text.
+	quotedOrHeader = regexp.MustCompile(`^([>\s]|[\w-]+:)`)
+
+	// firstHeader matches the headers that a saved mail starts with.
+	firstHeader = regexp.MustCompile(`(?i)^(From|To|Date|Subject|Return-Path|Received|Delivered-To|Message-Id|Mime-Version|Content-Type|X-[\w-]+):`)
+
 	fromPrefix = []byte("From ")
 )
 
@@ -26,6 +37,15 @@ func isSeparator(line []byte) bool {
 		return false
 	}
 	return separatorTime.Match(line) || otherSeparator.Match(line)
+}
+
+// isDamagedSeparator reports whether line is what is left of a "From " line.
+// Prose can look so too, but then the next line is no header.
+func isDamagedSeparator(line, next []byte) bool {
+	if !bytes.Contains(next, []byte(":")) || !firstHeader.Match(next) || quotedOrHeader.Match(line) {
+		return false
+	}
+	return damagedStart.Match(line) || damagedEnd.Match(line)
 }
 
 // unescape takes off the ">" that an mbox puts before "From ", ">From " and so on.
@@ -42,6 +62,8 @@ type mboxEntry struct {
 	separator    string
 	source       []byte
 	tooLarge     bool
+	// afterDamage means that the entry has no separator, and follows a damaged one.
+	afterDamage bool
 }
 
 func (e *mboxEntry) addLine(line []byte) {
@@ -75,20 +97,25 @@ func mboxEntries(r io.Reader) iter.Seq2[*mboxEntry, error] {
 		lines.Split(scanWholeLines)
 
 		entry := &mboxEntry{number: 1, line: 1}
+		var previous []byte // the line before, if it was text
 		for lineNumber := 1; lines.Scan(); lineNumber++ {
 			line := lines.Bytes()
-			if !isSeparator(line) {
-				entry.addLine(line)
-				continue
-			}
-			next := &mboxEntry{number: entry.number, line: lineNumber, separator: string(line)}
-			if entry.exists() {
-				next.number++
-				if !yield(entry.finish()) {
-					return
+			next := entryAt(lineNumber, previous, line)
+			if next != nil {
+				next.number = entry.number
+				if entry.exists() {
+					next.number++
+					if !yield(entry.finish()) {
+						return
+					}
 				}
+				entry = next
 			}
-			entry = next
+			previous = previous[:0]
+			if next == nil || next.afterDamage {
+				entry.addLine(line)
+				previous = append(previous, line...)
+			}
 		}
 		if err := lines.Err(); err != nil {
 			yield(entry, fmt.Errorf("%w; the rest of the file was not read", err))
@@ -98,6 +125,19 @@ func mboxEntries(r io.Reader) iter.Seq2[*mboxEntry, error] {
 			yield(entry.finish())
 		}
 	}
+}
+
+// entryAt returns the entry that starts at a line, or nil. A damaged "From " line
+// stays with the mail before it, whose last words it may hold.
+func entryAt(lineNumber int, previous, line []byte) *mboxEntry {
+	// Files that were joined into one each keep their byte order mark.
+	if separator := bytes.TrimPrefix(line, []byte(byteOrderMark)); isSeparator(separator) {
+		return &mboxEntry{line: lineNumber, separator: string(separator)}
+	}
+	if isDamagedSeparator(previous, line) {
+		return &mboxEntry{line: lineNumber, afterDamage: true}
+	}
+	return nil
 }
 
 // exists is false for the blank lines, if any, at the top of a file.

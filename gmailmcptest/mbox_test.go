@@ -57,3 +57,48 @@ func TestAnMboxWithCarriageReturnsAloneIsRefusedByName(t *testing.T) {
 	_, err := gmailmcptest.NewServer().AddMbox(strings.NewReader(file))
 	assert.ErrorContains(t, err, "carriage return")
 }
+
+func TestADamagedFromLineIsNamedAndMergesNoMail(t *testing.T) {
+	for _, line := range []string{
+		"From",
+		"From an",
+		"From ann@example.com Mon Mar  9 12:0",
+		"From ann at example.com  2026-03-09",
+		"rom ann@example.com Mon Mar  9 12:00:00 2026",
+		"A line that was cutFrom 179@xxx Mon Mar 09 12:00:00 +0000 2026",
+	} {
+		box, c := open(t)
+		added, err := box.AddMbox(strings.NewReader(mbox("Subject: One\n\nHi") + line + "\r\nSubject: Two\n\nHi\n"))
+		assert.Equal(t, 2, added, line)
+		assert.ErrorContains(t, err, `message 2, at line 7, was added, but the "From " line before it is damaged`, line)
+		assert.Equal(t, [][]string{{"Two"}, {"One"}}, subjects(allThreads(t, c)), line)
+	}
+}
+
+func TestTextThatOnlyResemblesAFromLineStartsNoMail(t *testing.T) {
+	for _, text := range []string{
+		">" + separator + "Subject: A patch",
+		"X-Mailbox-Line: " + separator + "Received: by example.com",
+		"From ann@example.com I got this:\nSubject: Lunch",
+		"From the minutes\nDate: Monday",
+		"From ann@example.com we heard\nnothing: not a word",
+	} {
+		added, err := gmailmcptest.NewServer().AddMbox(strings.NewReader(mbox("Subject: One\n\n" + text)))
+		assert.NoError(t, err, text)
+		assert.Equal(t, 1, added, text)
+	}
+}
+
+func TestJoinedFilesMayEachHaveAByteOrderMark(t *testing.T) {
+	file := "\uFEFF" + mbox("Subject: Hi\n\nHi")
+	assert.Equal(t, 2, must(gmailmcptest.NewServer().AddMbox(strings.NewReader(file+file))))
+}
+
+func TestOneMailSavedAsAnMboxIsUnescapedByAddEML(t *testing.T) {
+	assert.Equal(t, "From here\n", addEML(t, gmailmcptest.NewServer(), mbox("Subject: Hi\n\n>From here")).PlaintextBody)
+}
+
+func TestAPackedMboxIsRefusedByName(t *testing.T) {
+	_, err := gmailmcptest.NewServer().AddMbox(strings.NewReader("\x1f\x8b\x08\x00"))
+	assert.ErrorContains(t, err, "gzip; unpack it first")
+}

@@ -9,35 +9,49 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jhillyerd/enmime/v2"
 	"github.com/jhillyerd/enmime/v2/mediatype"
-	"golang.org/x/text/encoding/htmlindex"
 )
 
-// The parser slows down with each level of nesting and each parameter of a type.
+// The parser reads a mail's content once for each multipart around it, and
+// slows down with each parameter of a type.
 const (
 	maxMIMEParts      = 500
+	maxMultiparts     = 20
 	maxMediaTypeBytes = 8 << 10
 )
 
-var mimeParser = enmime.NewParser(
-	enmime.DisableTextConversion(true), // The endpoint converts HTML only when plain text is asked for.
-	enmime.DisableCharacterDetection(true),
-	enmime.SetCustomParseMediaType(parseAsUTF8),
-	enmime.MultipartWOBoundaryAsSinglePart(true),
-	enmime.MaxMIMEParts(maxMIMEParts),
-)
+// newMIMEParser returns a parser for one mail.
+func newMIMEParser() *enmime.Parser {
+	types := mediaTypes{boundaries: map[string]bool{}}
+	return enmime.NewParser(
+		enmime.DisableTextConversion(true), // The endpoint converts HTML only when plain text is asked for.
+		enmime.DisableCharacterDetection(true),
+		enmime.SetCustomParseMediaType(types.parse),
+		enmime.MultipartWOBoundaryAsSinglePart(true),
+		enmime.MaxMIMEParts(maxMIMEParts),
+	)
+}
 
-// parseAsUTF8 tells the parser that every part is in UTF-8 already. It would
-// otherwise convert attached text files too, and change their bytes.
-func parseAsUTF8(value string) (mediaType string, params map[string]string, invalidParams []string, err error) {
+// mediaTypes reads the content types of one mail. The parser asks for a part's
+// type before it reads the part, so a limit here stops it early.
+type mediaTypes struct{ boundaries map[string]bool }
+
+func (t mediaTypes) parse(value string) (mediaType string, params map[string]string, invalidParams []string, err error) {
 	if len(value) > maxMediaTypeBytes {
 		return "", nil, nil, fmt.Errorf("a content type is over %d bytes", maxMediaTypeBytes)
 	}
-	mediaType, params, invalidParams, err = mediatype.Parse(value)
+	mediaType, params, invalidParams, err = mediatype.Parse(cleanText(value))
+	if boundary := params["boundary"]; boundary != "" {
+		t.boundaries[boundary] = true
+	}
+	if len(t.boundaries) > maxMultiparts {
+		return "", nil, nil, fmt.Errorf("it has more than %d multiparts", maxMultiparts)
+	}
 	if params != nil {
-		params["charset"] = "utf-8"
+		params["charset"] = "utf-8" // The parser would otherwise convert attached text files, and change their bytes.
 	}
 	return mediaType, params, invalidParams, err
 }
@@ -54,9 +68,10 @@ func parseMIME(source []byte) (*message, *enmime.Envelope, error) {
 	if endsLinesWithCR(source) {
 		return nil, nil, errors.New("its lines end in a carriage return alone; save it with LF or CRLF")
 	}
-	envelope, err := mimeParser.ReadEnvelope(bytes.NewReader(source))
+	envelope, err := newMIMEParser().ReadEnvelope(bytes.NewReader(source))
 	if err != nil {
-		return nil, nil, fmt.Errorf("it is not valid MIME: %.200s", err.Error()) // The error can quote much of the mail.
+		cause := strings.TrimPrefix(err.Error(), "Failed to ReadParts: ")
+		return nil, nil, fmt.Errorf("it cannot be read as MIME: %.200s", cause) // The cause can quote much of the mail.
 	}
 	if err := checkComplete(envelope); err != nil {
 		return nil, nil, err
@@ -64,7 +79,11 @@ func parseMIME(source []byte) (*message, *enmime.Envelope, error) {
 
 	m := new(message)
 	m.readHeaders(envelope)
-	m.readPart(envelope.Root, "")
+	var content mimeContent
+	content.addPart(envelope.Root, "")
+	m.PlaintextBody = strings.Join(content.text, "\n")
+	m.HTMLBody = strings.Join(content.html, "")
+	m.files = content.files
 	m.SizeEstimate = len(source)
 	if len(m.files) == 0 {
 		m.source = string(source)
@@ -109,8 +128,13 @@ func isMultipart(part *enmime.Part) bool { return strings.HasPrefix(part.Content
 
 func (m *message) readHeaders(envelope *enmime.Envelope) {
 	header := envelope.Root.Header
+	for _, values := range header { // Old mailers put 8-bit text in a header as it is.
+		for i, value := range values {
+			values[i] = cleanText(value)
+		}
+	}
 	m.Subject = cleanText(envelope.GetHeader("Subject"))
-	m.Date, _ = mail.ParseDate(header.Get("Date")) // A date that cannot be read stays unknown.
+	m.Date = parseDateHeader(header.Get("Date"))
 	m.setAddresses(header.Get("From"), header.Values("To"), header.Values("Cc"), header.Values("Bcc"))
 
 	m.headers = headers{
@@ -129,6 +153,27 @@ func (m *message) readHeaders(envelope *enmime.Envelope) {
 	}
 }
 
+// namedZones are the zones that RFC 5322 knows by name. Package mail reads them as UTC.
+var namedZones = strings.NewReplacer(
+	" EDT", " -0400", " EST", " -0500", " CDT", " -0500", " CST", " -0600",
+	" MDT", " -0600", " MST", " -0700", " PDT", " -0700", " PST", " -0800",
+)
+
+// parseDateHeader returns the zero time, which means unknown, for a date that it cannot read.
+func parseDateHeader(value string) time.Time {
+	// Old list archives and mail written by hand have the other forms.
+	for _, layout := range []string{time.ANSIC, time.RFC3339, time.DateTime, time.DateOnly} {
+		if date, err := time.Parse(layout, value); err == nil {
+			return date
+		}
+	}
+	date, err := mail.ParseDate(namedZones.Replace(value))
+	if err != nil {
+		date, _ = mail.ParseDate(value) // The name may only repeat an offset before it.
+	}
+	return date
+}
+
 var bracketedID = regexp.MustCompile(`<([^<>]+)>`)
 
 func parseMessageIDs(value string) []string {
@@ -142,31 +187,32 @@ func parseMessageIDs(value string) []string {
 	return ids
 }
 
-// readPart adds a part to the bodies or to the files. A part's id is its path
-// in the tree, counted from zero.
-func (m *message) readPart(part *enmime.Part, partID string) {
-	if part.FirstChild != nil {
+// mimeContent is the bodies and the files of a mail, in their order.
+type mimeContent struct {
+	text, html []string
+	files      []file
+}
+
+// addPart takes a part's id, which is its path in the tree, counted from zero.
+func (c *mimeContent) addPart(part *enmime.Part, partID string) {
+	switch {
+	case part.FirstChild != nil:
 		for i, child := 0, part.FirstChild; child != nil; i, child = i+1, child.NextSibling {
-			m.readPart(child, strings.TrimPrefix(partID+"."+strconv.Itoa(i), "."))
+			c.addPart(child, strings.TrimPrefix(partID+"."+strconv.Itoa(i), "."))
 		}
-		return
-	}
-	if !isBody(part) {
-		m.files = append(m.files, file{
+	case !isBody(part):
+		c.files = append(c.files, file{
 			Filename: cleanText(part.FileName),
 			Content:  bytes.Clone(part.Content), // without the spare room of the parser's buffer
 			MIMEType: part.ContentType,
 			Inline:   part.Disposition != "attachment" && part.ContentID != "",
 			partID:   partID,
 		})
-		return
+	case part.ContentType == "text/html":
+		c.html = append(c.html, bodyText(part))
+	case len(part.Content) > 0:
+		c.text = append(c.text, bodyText(part))
 	}
-	text := cleanText(decodeText(part))
-	if part.ContentType == "text/html" {
-		m.HTMLBody += text
-		return
-	}
-	m.PlaintextBody = joinNonEmpty("\n", m.PlaintextBody, text)
 }
 
 func isBody(part *enmime.Part) bool {
@@ -178,26 +224,7 @@ func isBody(part *enmime.Part) bool {
 	return isMalformed || part.ContentType == "text/plain" || part.ContentType == "text/html"
 }
 
-// decodeText reads a body in its declared character set. Without a known one it
-// is UTF-8, as in list archives. So is ASCII, which that leaves unchanged.
-func decodeText(part *enmime.Part) string {
+func bodyText(part *enmime.Part) string {
 	_, params, _, _ := mediatype.Parse(part.Header.Get("Content-Type"))
-	encoding, err := htmlindex.Get(params["charset"])
-	if err != nil || strings.EqualFold(params["charset"], "us-ascii") {
-		return string(part.Content)
-	}
-	text, _ := encoding.NewDecoder().Bytes(part.Content) // A bad byte becomes U+FFFD, not an error.
-	return string(text)
-}
-
-// cleanText gives the same text however the file's lines end.
-func cleanText(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
-}
-
-func joinNonEmpty(separator, first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + separator + second
+	return decodeText(part.Content, params["charset"])
 }

@@ -1,6 +1,7 @@
 package gmailmcptest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -73,7 +74,8 @@ func TestHeadersBodiesAndFilesAreDecoded(t *testing.T) {
 	assert.Equal(t, "1", m.Attachments[1].PartID)
 }
 
-func TestTextWithoutAKnownCharacterSetIsUTF8(t *testing.T) {
+func TestTextWithoutAKnownCharacterSetKeepsItsLetters(t *testing.T) {
+	longIntro := strings.Repeat("Only ASCII so far.\n", 100)
 	for _, header := range []string{
 		"X-Nothing: declared",
 		"Content-Type: text/plain",
@@ -81,8 +83,65 @@ func TestTextWithoutAKnownCharacterSetIsUTF8(t *testing.T) {
 		"Content-Type: text/plain; charset=made-up",
 		"Content-Type: text",
 	} {
-		m := addEML(t, gmailmcptest.NewServer(), "From: ann@example.com\n"+header+"\n\nCafé \xff")
-		assert.Equal(t, "Café \uFFFD", m.PlaintextBody, header)
+		for _, intro := range list("", longIntro) {
+			for _, saved := range list("Café’s", "Caf\xe9\x92s") {
+				m := addEML(t, gmailmcptest.NewServer(), "From: ann@example.com\n"+header+"\n\n"+intro+saved)
+				assert.Equal(t, intro+"Café’s", m.PlaintextBody, header)
+			}
+		}
+	}
+}
+
+func TestHTMLCanDeclareItsOwnCharacterSet(t *testing.T) {
+	m := addEML(t, gmailmcptest.NewServer(), "Content-Type: text/html\n\n<meta charset=koi8-r>\xe4\xc1")
+	assert.Equal(t, "<meta charset=koi8-r>Да", m.HTMLBody)
+}
+
+func TestEightBitHeadersKeepTheirLetters(t *testing.T) {
+	m := addEML(t, gmailmcptest.NewServer(), "From: Zo\xeb <zoe@example.com>\nSubject: Gr\xfc\xdfe =?UTF-8?Q?f=C3=BCr?= dich\n"+
+		"Content-Disposition: attachment; filename=\"M\xe4rz.txt\"\n\nHi")
+	assert.Equal(t, "Zoë", m.AddressDisplayNames[0].DisplayName)
+	assert.Equal(t, "Grüße für dich", m.Subject)
+	assert.Equal(t, "März.txt", m.Attachments[0].Filename)
+}
+
+func TestDatesAreReadAsMailersAndArchivesWriteThem(t *testing.T) {
+	for _, date := range []string{
+		"Mon, 9 Mar 2026 07:00:00 EST",
+		"Mon, 9 Mar 2026 05:00:00 PDT",
+		"Mon, 9 Mar 2026 20:00:00 +0800 CST",
+		"Mon, 9 Mar 2026 20:00:00 +0800 (CST)",
+		"Mon Mar  9 12:00:00 2026",
+		"2026-03-09T13:00:00+01:00",
+		"2026-03-09 12:00:00",
+	} {
+		assert.Equal(t, march9, addEML(t, gmailmcptest.NewServer(), "Date: "+date+"\n\nHi").Date, date)
+	}
+}
+
+// nested returns a mail whose body is inside that many multiparts.
+func nested(depth int, body string) string {
+	var opening, closing string
+	for i := range depth {
+		opening += fmt.Sprintf("Content-Type: multipart/mixed; boundary=b%dx\n\n--b%dx\n", i, i)
+		closing = fmt.Sprintf("\n--b%dx--", i) + closing
+	}
+	return opening + "\n" + body + closing
+}
+
+func TestNestingIsReadUpToItsLimit(t *testing.T) {
+	assert.Equal(t, "Hi", addEML(t, gmailmcptest.NewServer(), nested(20, "Hi")).PlaintextBody)
+}
+
+func BenchmarkNesting(b *testing.B) {
+	for _, depth := range []int{2, 20, 490} {
+		source := nested(depth, strings.Repeat("A line of text.\n", 1<<16))
+		b.Run(fmt.Sprint(depth), func(b *testing.B) {
+			for b.Loop() {
+				_, err := gmailmcptest.NewServer().AddEML(strings.NewReader(source))
+				assert.Equal(b, depth > 20, err != nil)
+			}
+		})
 	}
 }
 
@@ -93,7 +152,9 @@ func TestMailThatWouldLoseContentIsRefusedWithTheCause(t *testing.T) {
 		"":                            "headers of a mail",
 		"Note: buy milk\n\nToday":     "headers of a mail",
 		"From: ann@example.com\r\rHi": "carriage return",
-		"Buy milk":                    "not valid MIME",
+		"Buy milk":                    "cannot be read as MIME",
+		"PK\x03\x04":                  "unpack it first",
+		nested(21, "Hi"):              "more than 20 multiparts",
 		from + "Buy milk":             "no empty line",
 		from + "Content-Transfer-Encoding: base64\n\nA":                              "damaged",
 		multipart + "No part":                                                        "boundary",
