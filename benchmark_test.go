@@ -34,23 +34,38 @@ func BenchmarkSend(b *testing.B) {
 	}
 }
 
+// previewPages returns the results of a search that finds n threads, 50 to a page.
+func previewPages(n int) []string {
+	const pageSize = 50
+	const preview = `{"id":"%d","messageCount":1,"messages":[{"id":"m","date":"2026-01-01T00:00:00Z","sender":"ann@example.com","subject":"Plans"}]}`
+	var pages []string
+	for start := 0; start < n; start += pageSize {
+		var threads []string
+		for i := range pageSize {
+			threads = append(threads, fmt.Sprintf(preview, start+i))
+		}
+		next := ""
+		if start+pageSize < n {
+			next = fmt.Sprint(start + pageSize)
+		}
+		pages = append(pages, fmt.Sprintf(`{"nextPageToken":%q,"threads":[%s]}`, next, strings.Join(threads, ",")))
+	}
+	return pages
+}
+
 // BenchmarkThreads times the iterator alone, on pages that cost the server next to nothing.
 func BenchmarkThreads(b *testing.B) {
 	for _, n := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			var pages []string
-			for page := 1; page <= n/50; page++ {
-				var threads []string
-				for i := range 50 {
-					threads = append(threads, fmt.Sprintf(`{"id":"%d-%d","messageCount":1,"messages":[{"id":"m","date":"2026-01-01T00:00:00Z","sender":"ann@example.com","subject":"Plans"}]}`, page, i))
-				}
-				object := fmt.Sprintf(`{"nextPageToken":%q,"threads":[%s]}`, strings.TrimPrefix(fmt.Sprint(page%(n/50)), "0"), strings.Join(threads, ","))
-				pages = append(pages, strings.Replace(payload(object).body, "$ID", fmt.Sprint(page), 1))
+			pages := previewPages(n)
+			var replies []string
+			for i, page := range append(pages, pages[0]) { // The loop ends with another look at the top.
+				replies = append(replies, strings.Replace(payload(page).body, "$ID", fmt.Sprint(i+1), 1))
 			}
 			for b.Loop() {
 				served := 0
 				c := newClient(b, noPacing, inMemory(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-					_, _ = io.WriteString(w, pages[served])
+					_, _ = io.WriteString(w, replies[served])
 					served++
 				})))
 				threads, err := collect(c.Threads(b.Context(), nil))
