@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gmailmcp.example/gmailmcp"
-	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
@@ -101,9 +100,9 @@ func (w *watcher) postponeThread(t *failedThread, err error) {
 // postpone plans another try of a read that failed, or reports false if there is
 // to be none. It tells the user of the first failure and of the last.
 func (w *watcher) postpone(what string, r *retry, err error) bool {
-	// The person has said no, or the mail does not exist in the wanted format.
-	isFinal := fault.IsAny(err, gmailmcp.ErrDenied, gmailmcp.ErrInvalidArgument)
-	if isFinal || !r.postpone() {
+	// The endpoint never gives the source of a mail with attachments.
+	hasNoSource := w.Messages.MessageFormat == gmailmcp.FormatRaw && errors.Is(err, gmailmcp.ErrInvalidArgument)
+	if hasNoSource || errors.Is(err, gmailmcp.ErrDenied) || !r.postpone() {
 		w.report(fmt.Errorf("%s cannot be read, and is skipped for good: %w", what, err))
 		return false
 	}

@@ -59,7 +59,7 @@ func (w *watcher) newListing() *listing {
 	return l
 }
 
-// request asks for the user's messages from a time on, in a format that previews hold.
+// request asks for the wanted messages from a time on, in a format that previews hold.
 func (l *listing) request(after time.Time) *gmailmcp.MessagesRequest {
 	req := l.Messages
 	req.After, req.Match = after, nil

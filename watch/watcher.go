@@ -174,9 +174,16 @@ func (e fatalError) Unwrap() error { return e.error }
 // endsRun reports whether err, from any call, needs a person to mend it.
 func endsRun(err error) bool {
 	_, isFatal := errors.AsType[fatalError](err)
-	return isFatal || fault.IsAny(err,
+	return isFatal || isRejectedByClient(err) || fault.IsAny(err,
 		gmailmcp.ErrUnauthenticated, gmailmcp.ErrMissingScope, gmailmcp.ErrServiceDisabled,
 		gmailmcp.ErrNotAllowed, gmailmcp.ErrPolicyBlocked, gmailmcp.ErrApprovalRequired)
+}
+
+// isRejectedByClient reports whether the fault is the program's, such as an
+// approver's choice that was not on offer.
+func isRejectedByClient(err error) bool {
+	e, ok := errors.AsType[*gmailmcp.Error](err)
+	return ok && e.HTTPStatus == 0 && errors.Is(err, gmailmcp.ErrInvalidArgument)
 }
 
 // mustWait reports whether a call failed because no call can be made for now.

@@ -44,6 +44,13 @@ func TestWhatNoWaitCanMendEndsTheRunWithItsCause(t *testing.T) {
 			setUp: func(w *world) { w.connect(gmailmcp.WithTools("search_threads")) },
 			want:  gmailmcp.ErrNotAllowed,
 		},
+		"a choice that is not on offer": {
+			setUp: func(w *world) {
+				w.box.RequireApproval("get_message")
+				w.connect(gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return "SURE", nil }))
+			},
+			want: gmailmcp.ErrInvalidArgument,
+		},
 		"a label that does not exist": {
 			setUp: func(w *world) { w.options.Messages.LabelIDs = []string{"Label_404"} },
 			want:  gmailmcp.ErrInvalidArgument,
@@ -72,8 +79,10 @@ func TestAQuestionWithNoApproverEndsTheRunAndTheNextCanAnswerIt(t *testing.T) {
 
 			pass(time.Minute)
 			answered := gmailmcp.ContextWithAnswer(t.Context(), e.Approval, gmailmcp.AllowToolAlways)
+			time.AfterFunc(time.Hour, func() { w.add(gmailmcp.Message{ID: "later"}) })
 			assert.ErrorIs(t, w.run(answered), context.DeadlineExceeded, tool)
-			assert.ElementsMatch(t, want, w.got(), tool)
+			assert.ElementsMatch(t, append(want, "later"), w.got(), tool)
+			assert.Empty(t, w.reported(), tool)
 		})
 	}
 }
