@@ -1,5 +1,5 @@
-// Triage files the invoices in the inbox: it labels and archives them, and
-// drafts a reply. With -live it only prints its plan, until -apply is given.
+// Triage files the invoices in the inbox: it drafts a reply, and labels and
+// archives each. With -live it only lists them, until -apply is given.
 package main
 
 import (
@@ -7,7 +7,13 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
@@ -20,91 +26,60 @@ func main() {
 	})
 }
 
-const query, labelName = "in:inbox subject:invoice", "Finance/Invoices"
-
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) error {
-	drafted, err := threadsWithDrafts(ctx, client)
-	if err != nil {
+	// A second run waits here, and then sees the drafts of the first.
+	lock := flock.New(filepath.Join(os.TempDir(), "gmailmcp-triage.lock"))
+	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
 		return err
 	}
-	// Read first: archiving would change the search under its own pages.
-	threads, err := findInvoices(ctx, client, w)
-	if err != nil {
-		return err
-	}
-	var label *gmailmcp.Label
-	if apply && len(threads) > 0 {
-		if label, err = client.EnsureLabel(ctx, labelName); err != nil {
-			return err
-		}
-	}
-	for _, thread := range threads {
-		last := thread.Messages[len(thread.Messages)-1]
-		reply := !drafted[thread.ID] && !slices.Contains(last.LabelIDs, gmailmcp.LabelSent)
-		example.Printf(w, "%s: label %s, archive, draft a reply: %t\n", last.Subject, labelName, reply)
-		if !apply {
-			continue
-		}
-		err := file(ctx, client, thread, label, reply)
-		if concernsOneThread(err) {
-			example.Printf(w, "left alone: %v\n", err)
-			continue
-		}
+	defer lock.Close()
+	drafted := map[string]bool{}
+	for draft, err := range client.Drafts(ctx, nil) {
 		if err != nil {
+			return err // Even a withheld draft could be one of ours.
+		}
+		drafted[draft.ThreadID] = true
+	}
+	label := sync.OnceValues(func() (*gmailmcp.Label, error) { return client.EnsureLabel(ctx, "Finance/Invoices") })
+	invoices := &gmailmcp.MessagesRequest{LabelIDs: []string{gmailmcp.LabelInbox}, Subject: "invoice", MessageFormat: gmailmcp.FormatMinimal}
+	for m, err := range client.Messages(ctx, invoices) {
+		if m == nil && !errors.Is(err, gmailmcp.ErrWithheld) {
 			return err
 		}
-	}
-	if !apply {
-		example.Printf(w, "Nothing was changed. Add -apply to do this.\n")
+		wasRead := err == nil
+		if wasRead && apply {
+			err = file(ctx, client, m, label, drafted)
+		}
+		switch {
+		case err == nil:
+			example.Printf(w, "%s (filed: %t)\n", m.Subject, apply)
+		case !wasRead, errors.Is(err, gmailmcp.ErrInvalidArgument), errors.Is(err, gmailmcp.ErrNotFound):
+			example.Printf(w, "left alone: %v\n", err)
+		default:
+			return err
+		}
 	}
 	return nil
-}
-
-func concernsOneThread(err error) bool {
-	return errors.Is(err, gmailmcp.ErrInvalidArgument) || errors.Is(err, gmailmcp.ErrNotFound)
-}
-
-func threadsWithDrafts(ctx context.Context, client *gmailmcp.Client) (map[string]bool, error) {
-	ids := map[string]bool{}
-	for draft, err := range client.Drafts(ctx, &gmailmcp.ListDraftsRequest{View: gmailmcp.DraftViewMetadataOnly}) {
-		if err != nil {
-			return nil, err // Even a withheld draft could be one of ours.
-		}
-		ids[draft.ThreadID] = true
-	}
-	return ids, nil
-}
-
-func findInvoices(ctx context.Context, client *gmailmcp.Client, w io.Writer) ([]*gmailmcp.Thread, error) {
-	var threads []*gmailmcp.Thread
-	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, MessageFormat: gmailmcp.FormatMinimal}) {
-		switch {
-		case thread == nil && !errors.Is(err, gmailmcp.ErrWithheld):
-			return nil, err
-		case err != nil:
-			example.Printf(w, "left alone: %v\n", err)
-		case len(thread.Messages) > 0:
-			threads = append(threads, thread)
-		}
-	}
-	return threads, nil
 }
 
 // file drafts before it archives, so that a run that dies midway is finished by the next.
-func file(ctx context.Context, client *gmailmcp.Client, thread *gmailmcp.Thread, label *gmailmcp.Label, reply bool) error {
-	if reply {
-		last := thread.Messages[len(thread.Messages)-1]
-		draft := &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, To: []string{last.Sender}, Body: "Thank you, the invoice has arrived."}
-		if _, err := client.CreateDraft(ctx, draft); err != nil {
+func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message, label func() (*gmailmcp.Label, error), drafted map[string]bool) error {
+	thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	if err != nil {
+		return err
+	}
+	if last := thread.Latest(); last != nil && !drafted[m.ThreadID] && !slices.Contains(last.LabelIDs, gmailmcp.LabelSent) {
+		if _, err := client.CreateDraft(ctx, &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, Body: "Thank you, the invoice has arrived."}); err != nil {
 			return err
 		}
+		drafted[m.ThreadID] = true
 	}
-	// By message, not by thread: mail that came since we read stays in the inbox.
-	for _, m := range thread.Messages {
-		change := &gmailmcp.UpdateMessageLabelsRequest{MessageID: m.ID, AddLabelIDs: []string{label.LabelID}, RemoveLabelIDs: []string{gmailmcp.LabelInbox}}
-		if _, err := client.UpdateMessageLabels(ctx, change); err != nil {
-			return err
-		}
+	filed, err := label()
+	if err != nil {
+		return err
 	}
-	return nil
+	// By message, not by thread: mail that came since the search stays in the inbox.
+	change := &gmailmcp.UpdateMessageLabelsRequest{MessageID: m.ID, AddLabelIDs: []string{filed.LabelID}, RemoveLabelIDs: []string{gmailmcp.LabelInbox}}
+	_, err = client.UpdateMessageLabels(ctx, change)
+	return err
 }

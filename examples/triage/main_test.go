@@ -3,8 +3,12 @@ package main
 import (
 	"context"
 	"io"
+	"os"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,20 +17,28 @@ import (
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
 )
 
+// TestMain keeps the tests' lock apart from that of any real run.
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "triage")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	os.Setenv("TMPDIR", dir)
+	m.Run()
+}
+
 func TestAPlanChangesNothing(t *testing.T) {
 	_, client := exampletest.Open(t, gmailmcp.WithReadOnly())
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, false))
-	assert.Equal(t, `Invoice 1042: label Finance/Invoices, archive, draft a reply: true
-Invoice 77, second notice: label Finance/Invoices, archive, draft a reply: true
-Nothing was changed. Add -apply to do this.
-`, out.String())
+	assert.Equal(t, "Invoice 1042 (filed: false)\nInvoice 77, second notice (filed: false)\n", out.String())
 }
 
 func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {
 	var arrive func()
 	box, client := exampletest.Open(t, gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) {
-		arrive() // The label is made after all the reading and before any other change.
+		arrive() // The label is made after the search and before anything is archived.
 		return gmailmcp.AllowOnce, nil
 	}))
 	box.RequireApproval("create_label")
@@ -37,13 +49,13 @@ func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {
 
 	require.NoError(t, run(t.Context(), client, io.Discard, true))
 	messages := box.Thread(thread).Messages
-	assert.Equal(t, []string{gmailmcp.LabelUnread, box.AddLabel(labelName)}, messages[0].LabelIDs)
+	assert.Equal(t, []string{gmailmcp.LabelUnread, box.AddLabel("Finance/Invoices")}, messages[0].LabelIDs)
 	assert.Equal(t, []string{gmailmcp.LabelInbox, gmailmcp.LabelUnread}, messages[1].LabelIDs)
 	assert.Len(t, box.Calls("create_draft"), 3)
 
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, true))
-	assert.Equal(t, "Re: Invoice 5: label Finance/Invoices, archive, draft a reply: false\n", out.String())
+	assert.Equal(t, "Re: Invoice 5 (filed: true)\n", out.String())
 	assert.Len(t, box.Calls("create_draft"), 3)
 }
 
@@ -55,4 +67,32 @@ func TestOneBadThreadDoesNotHoldUpTheRest(t *testing.T) {
 	assert.Contains(t, out.String(), "left alone: ")
 	assert.Len(t, box.Calls("update_message_labels"), 2)
 	assert.Len(t, box.Calls("list_labels"), 1)
+}
+
+func TestTwoRunsAtOnceDraftOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, client := exampletest.Open(t)
+		box.SetLatency(time.Second)
+		var runs sync.WaitGroup
+		for range 2 {
+			runs.Go(func() { assert.NoError(t, run(t.Context(), client, io.Discard, true)) })
+		}
+		runs.Wait()
+		assert.Len(t, box.Calls("create_draft"), 2, "there are two invoices")
+	})
+}
+
+func TestTheReplyGoesToTheReplyToOfTheLatestMailOutsideTheTrash(t *testing.T) {
+	box, client := exampletest.Open(t)
+	invoice := box.AddMessage(gmailmcp.Message{Raw: "From: robot@shop.example\r\nReply-To: accounts@shop.example\r\nSubject: Invoice 9\r\n\r\nPlease pay."})
+	box.AddMessage(gmailmcp.Message{ThreadID: invoice.ThreadID, Sender: "away@shop.example", Subject: "Out of office", LabelIDs: []string{gmailmcp.LabelTrash}})
+	require.NoError(t, run(t.Context(), client, io.Discard, true))
+
+	var recipients []string
+	for _, draft := range box.Drafts() {
+		if draft.ThreadID == invoice.ThreadID {
+			recipients = append(recipients, draft.ToRecipients...)
+		}
+	}
+	assert.Equal(t, []string{"accounts@shop.example"}, recipients)
 }
