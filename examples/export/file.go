@@ -7,17 +7,16 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"gmailmcp.example/gmailmcp"
 )
 
-// An export is a file of threads, one to a line. It is its own record of progress.
+// An export is a file of threads, one to a line. A thread that gets a reply is
+// added again, so the last line with its id is the one that counts.
 type export struct {
 	*os.File
-	done map[string]bool
-	// oldest is how far back the search has got, going by each thread's last message.
-	oldest time.Time
+	lastMessage map[string]string // ids, by thread
+	added       int               // lines, in this run
 }
 
 func openExport(path string) (*export, error) {
@@ -25,7 +24,7 @@ func openExport(path string) (*export, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &export{File: file, done: map[string]bool{}}
+	e := &export{File: file, lastMessage: map[string]string{}}
 	if err := e.load(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -58,7 +57,7 @@ func (e *export) loadLine(line []byte) bool {
 	if json.Unmarshal(line, &thread) != nil || thread.ID == "" {
 		return false
 	}
-	e.markDone(&thread)
+	e.lastMessage[thread.ID] = lastOf(&thread).ID
 	return true
 }
 
@@ -82,24 +81,27 @@ func notAnExport(line int) error {
 	return fmt.Errorf("line %d is not an exported thread, so the file was left alone", line)
 }
 
-func (e *export) has(id string) bool { return e.done[id] }
+func (e *export) has(id string) bool {
+	_, ok := e.lastMessage[id]
+	return ok
+}
 
+// add writes a thread, unless the file has it with the same last message.
 func (e *export) add(thread *gmailmcp.Thread) error {
-	e.markDone(thread)
+	last := lastOf(thread).ID
+	if e.has(thread.ID) && e.lastMessage[thread.ID] == last {
+		return nil
+	}
+	e.lastMessage[thread.ID] = last
+	e.added++
 	return json.NewEncoder(e).Encode(thread)
 }
 
-func (e *export) markDone(thread *gmailmcp.Thread) {
-	e.done[thread.ID] = true
+// lastOf returns a thread's last message, or an empty one.
+func lastOf(thread *gmailmcp.Thread) gmailmcp.Message {
 	n := len(thread.Messages)
 	if n == 0 || thread.Messages[n-1] == nil {
-		return
+		return gmailmcp.Message{}
 	}
-	date := thread.Messages[n-1].InternalDate // Gmail searches by this date, which a sender cannot set.
-	if date.IsZero() {
-		return
-	}
-	if e.oldest.IsZero() || date.Before(e.oldest) {
-		e.oldest = date
-	}
+	return *thread.Messages[n-1]
 }

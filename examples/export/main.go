@@ -1,5 +1,7 @@
 // Export writes each thread as a line of JSON. Run again after a kill or the
-// daily quota, it goes on where it stopped.
+// daily quota, it goes on where it stopped. Run again later, it adds the new
+// threads and those that got a reply, at a cost that depends on the new mail.
+// To look at old mail again, such as after labelling it, delete FILE.progress.
 package main
 
 import (
@@ -11,17 +13,23 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
+	"gmailmcp.example/gmailmcp/store"
 )
 
 func main() {
 	query := flag.String("query", "", "a Gmail `search`; empty means all mail")
 	out := flag.String("out", "", "the `file` to add to (default: threads.jsonl with -live, NAME.jsonl with -mail NAME, else one in the temporary folder)")
-	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-		return run(ctx, client, w, *query, cmp.Or(*out, defaultPath()))
+	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) (err error) {
+		path, plans := cmp.Or(*out, defaultPath()), store.Memory()
+		if *example.Live { // A mailbox in memory has no quota, so each run looks at all of it.
+			if plans, err = store.Dir(path + ".progress"); err != nil {
+				return err
+			}
+		}
+		return run(ctx, client, plans, w, *query, path)
 	})
 }
 
@@ -37,65 +45,23 @@ func defaultPath() string {
 	}
 }
 
-func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path string) error {
+func run(ctx context.Context, client *gmailmcp.Client, plans store.Store, w io.Writer, query, path string) error {
 	out, err := openExport(path)
 	if err != nil {
 		return err
 	}
 	defer out.Close()
-
-	// The backlog comes first: in a large mailbox, paging past what is done
-	// would take the day's requests. Then all again, for new and failed threads.
-	queries := []string{query}
-	if !out.oldest.IsZero() {
-		queries = []string{query + " " + gmailmcp.Before(out.oldest.Add(time.Second)), query}
+	p, err := loadPlan(ctx, plans, out, query)
+	if err != nil {
+		return err
 	}
-	before := len(out.done)
-	var missing gaps
-	for _, query := range queries {
-		missing, err = addMatches(ctx, client, w, out, query)
-		if err != nil {
-			return fmt.Errorf("stopped after %d new threads; run again to go on: %w", len(out.done)-before, err)
-		}
+	j := &job{client: client, out: out, plan: p, log: w, save: func() error { return p.save(ctx, plans, out) }}
+	if err := errors.Join(j.run(ctx), j.save()); err != nil {
+		return fmt.Errorf("stopped after %d threads; run again to go on: %w", out.added, err)
 	}
-
-	for _, err := range missing.failed {
-		example.Printf(w, "missing %v\n", err)
+	example.Printf(w, "%s: %d threads written, %d in all\n", path, out.added, len(out.lastMessage))
+	if len(p.Failed) > 0 {
+		return fmt.Errorf("%d threads could not be read; run again to retry them", len(p.Failed))
 	}
-	if missing.withheld != nil {
-		example.Printf(w, "missing mail: %v\n", missing.withheld)
-	}
-	example.Printf(w, "%s: %d threads added, %d there already\n", path, len(out.done)-before, before)
-	if len(missing.failed) > 0 {
-		return fmt.Errorf("%d threads could not be read; run again to retry them", len(missing.failed))
-	}
-	return out.Close()
-}
-
-// gaps is what a search matched and did not give.
-type gaps struct {
-	failed   []error // one for each thread
-	withheld error
-}
-
-func addMatches(ctx context.Context, client *gmailmcp.Client, w io.Writer, out *export, query string) (gaps, error) {
-	var missing gaps
-	for thread, err := range client.FetchThreads(ctx, &gmailmcp.FetchThreadsRequest{Query: query, Skip: out.has}) {
-		switch {
-		case err == nil:
-			if err := out.add(thread); err != nil {
-				return missing, err
-			}
-			if len(out.done)%100 == 0 {
-				example.Printf(w, "%d threads so far\n", len(out.done))
-			}
-		case thread != nil:
-			missing.failed = append(missing.failed, fmt.Errorf("thread %s: %w", thread.ID, err))
-		case errors.Is(err, gmailmcp.ErrWithheld):
-			missing.withheld = err
-		default:
-			return missing, err
-		}
-	}
-	return missing, nil
+	return nil
 }

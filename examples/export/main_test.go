@@ -1,11 +1,13 @@
 package main
 
 import (
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -14,6 +16,7 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/store"
 )
 
 func read(t *testing.T, path string) string {
@@ -25,60 +28,112 @@ func read(t *testing.T, path string) string {
 
 func TestAnExportGoesOnAfterTheQuotaAndAKill(t *testing.T) {
 	box, client := exampletest.Open(t, gmailmcp.WithLimiter(nil))
+	plans := store.Memory()
 	for range 200 {
 		box.AddMessage(gmailmcp.Message{Subject: "More"})
 	}
 	whole, path := filepath.Join(t.TempDir(), "whole"), filepath.Join(t.TempDir(), "resumed")
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), client, &out, "", whole))
-	assert.Regexp(t, `^100 threads so far\n200 threads so far\n.*1 for CONFIDENTIAL.*\n.*: 205 threads added, 0 there already\n$`, out.String())
+	require.NoError(t, run(t.Context(), client, store.Memory(), &out, "", whole))
+	assert.Regexp(t, `^100 threads so far\n200 threads so far\n.*1 for CONFIDENTIAL.*\n.*: 205 threads written, 205 in all\n$`, out.String())
 
 	box.EnforceQuota(0, 100)
-	assert.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+	assert.ErrorIs(t, run(t.Context(), client, plans, io.Discard, "", path), gmailmcp.ErrDailyQuota)
 	box.EnforceQuota(0, 0)
 	require.NoError(t, os.Truncate(path, int64(len(read(t, path))-10)))
 
-	require.NoError(t, run(t.Context(), client, &out, "", path))
+	require.NoError(t, run(t.Context(), client, plans, &out, "", path))
 	assert.Equal(t, read(t, whole), read(t, path))
-	assert.Regexp(t, `1\d\d threads added, \d\d there already\n$`, out.String())
+	assert.Regexp(t, `1\d\d threads written, 205 in all\n$`, out.String())
 }
 
 func TestAThreadThatFailsIsReportedAndRetried(t *testing.T) {
 	box, client := exampletest.Open(t)
+	plans := store.Memory()
 	box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
 	path := filepath.Join(t.TempDir(), "out")
-	assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "1 threads could not be read")
-	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+	assert.ErrorContains(t, run(t.Context(), client, plans, io.Discard, "", path), "1 threads could not be read")
+	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
 	assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
 }
 
 func TestAnotherFileIsLeftAlone(t *testing.T) {
 	_, client := exampletest.Open(t)
+	plans := store.Memory()
 	for _, content := range []string{"notes", "a,b\n1,2\n", `{"id":"t"}` + "\nnotes"} {
 		path := filepath.Join(t.TempDir(), "other")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "not an exported thread")
+		assert.ErrorContains(t, run(t.Context(), client, plans, io.Discard, "", path), "not an exported thread")
 		assert.Equal(t, content, read(t, path))
 	}
 }
 
-func TestEachDayGetsFurtherInAMailboxTooLargeToPageThrough(t *testing.T) {
-	box, client := exampletest.Open(t, gmailmcp.WithLimiter(nil))
-	for i := range 600 {
-		box.AddMessage(gmailmcp.Message{Date: time.Now().Add(-time.Duration(i) * time.Hour)})
+// messageCounts returns how many messages the last line of each thread has.
+func messageCounts(t *testing.T, path string) map[string]int {
+	t.Helper()
+	counts := map[string]int{}
+	for line := range strings.Lines(read(t, path)) {
+		var thread gmailmcp.Thread
+		require.NoError(t, json.Unmarshal([]byte(line), &thread))
+		counts[thread.ID] = len(thread.Messages)
 	}
-	path := filepath.Join(t.TempDir(), "out")
-	for range 10 {
-		box.EnforceQuota(0, 100) // Its 13 pages alone would take 130.
-		require.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+	return counts
+}
+
+func TestAMailboxTooLargeToPageThroughInADayIsFinishedAndThenCostsByItsNewMail(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const threads, requestsPerDay = 2600, 500 // Its pages alone take 520.
+		box, client := exampletest.Open(t)
+		plans, path := store.Memory(), filepath.Join(t.TempDir(), "out")
+		var ids []string
+		for i := range threads {
+			ids = append(ids, box.AddMessage(gmailmcp.Message{Date: time.Now().Add(-time.Duration(i) * time.Hour)}).ThreadID)
+		}
+		box.EnforceQuota(0, requestsPerDay)
+		for range 6 {
+			require.ErrorIs(t, run(t.Context(), client, plans, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+			time.Sleep(24 * time.Hour)
+		}
+		box.AddMessage(gmailmcp.Message{ThreadID: ids[0]})
+		box.AddMessage(gmailmcp.Message{ThreadID: ids[threads-1]})
+		require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+		counts := messageCounts(t, path)
+		assert.Len(t, counts, threads+5)
+		assert.Equal(t, 2, counts[ids[0]])
+		assert.Equal(t, 2, counts[ids[threads-1]])
+
+		time.Sleep(24 * time.Hour)
+		box.AddMessage(gmailmcp.Message{ThreadID: ids[1000]})
+		newThread := box.AddMessage(gmailmcp.Message{}).ThreadID
+		before := client.Usage().DailyRequests
+		require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+		assert.LessOrEqual(t, client.Usage().DailyRequests-before, 25)
+		counts = messageCounts(t, path)
+		assert.Equal(t, 2, counts[ids[1000]])
+		assert.Equal(t, 1, counts[newThread])
+	})
+}
+
+func TestAReplyIsPickedUpWhetherOrNotItMatchesAndWithOrWithoutAPlan(t *testing.T) {
+	box, client := exampletest.Open(t)
+	plans, path := store.Memory(), filepath.Join(t.TempDir(), "out")
+	const query = "from:boss@example.com"
+	thread := box.AddMessage(gmailmcp.Message{Sender: "boss@example.com", Date: time.Now().AddDate(-1, 0, 0)}).ThreadID
+	for i, plans := range []store.Store{plans, plans, store.Memory()} {
+		require.NoError(t, run(t.Context(), client, plans, io.Discard, query, path))
+		assert.Equal(t, map[string]int{thread: i + 1}, messageCounts(t, path))
+		box.AddMessage(gmailmcp.Message{ThreadID: thread, Sender: "bo@example.com"})
 	}
-	assert.Equal(t, 605, strings.Count(read(t, path), "\n"))
+
+	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+	assert.Len(t, messageCounts(t, path), 6, "another query starts from the top")
 }
 
 func TestAWholeLastLineWithoutItsBreakIsKept(t *testing.T) {
 	_, client := exampletest.Open(t)
+	plans := store.Memory()
 	path := filepath.Join(t.TempDir(), "out")
 	require.NoError(t, os.WriteFile(path, []byte(`{"id":"since deleted"}`), 0o600))
-	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
 	assert.Regexp(t, `^{"id":"since deleted"}\n({.*}\n){5}$`, read(t, path))
 }
