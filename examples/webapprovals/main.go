@@ -7,13 +7,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"flag"
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"time"
 
@@ -49,26 +47,20 @@ func serve(ctx context.Context, handler http.Handler, address, session string, w
 	return nil
 }
 
-// play asks for a mail to be sent, and then clicks "allow" twice.
-func play(handler http.Handler, session string, w io.Writer) error {
-	var asked question
-	reply := post(handler, session, "/send", "to=bo@example.com&subject=Hello")
-	if err := json.Unmarshal(reply.Body.Bytes(), &asked); err != nil {
-		return errors.New(reply.Body.String())
-	}
-	example.Printf(w, "send:  %d %s %s\n", reply.Code, asked.Question, asked.Detail)
-	for range 2 {
-		reply = post(handler, session, "/approvals/"+asked.ID, "choice=ALLOW_ONCE")
-		example.Printf(w, "allow: %d %s\n", reply.Code, strings.TrimSpace(reply.Body.String()))
-	}
-	return nil
+func (s *service) handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("POST /send", s.signedIn(s.send))
+	mux.Handle("POST /approvals/{id}", s.signedIn(s.answer))
+	return http.MaxBytesHandler(mux, 1<<20)
 }
 
-func post(handler http.Handler, session, path, form string) *httptest.ResponseRecorder {
-	r := httptest.NewRequest(http.MethodPost, path, strings.NewReader(form))
-	r.Header.Set("Authorization", "Bearer "+session)
-	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	reply := httptest.NewRecorder()
-	handler.ServeHTTP(reply, r)
-	return reply
+func (s *service) signedIn(next func(w http.ResponseWriter, r *http.Request, session string)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		session := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		if s.clients[session] == nil {
+			http.Error(w, "sign in first", http.StatusUnauthorized)
+			return
+		}
+		next(w, r, session)
+	}
 }

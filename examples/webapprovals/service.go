@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"strings"
 	"sync"
 
 	"gmailmcp.example/gmailmcp"
@@ -17,24 +16,6 @@ type service struct {
 }
 
 type pendingKey struct{ session, approvalID string }
-
-func (s *service) handler() http.Handler {
-	mux := http.NewServeMux()
-	mux.Handle("POST /send", s.signedIn(s.send))
-	mux.Handle("POST /approvals/{id}", s.signedIn(s.answer))
-	return http.MaxBytesHandler(mux, 1<<20)
-}
-
-func (s *service) signedIn(next func(w http.ResponseWriter, r *http.Request, session string)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		session := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if s.clients[session] == nil {
-			http.Error(w, "sign in first", http.StatusUnauthorized)
-			return
-		}
-		next(w, r, session)
-	}
-}
 
 func (s *service) send(w http.ResponseWriter, r *http.Request, session string) {
 	mail := &gmailmcp.SendMessageRequest{To: []string{r.FormValue("to")}, Subject: r.FormValue("subject"), Body: r.FormValue("body")}
