@@ -8,16 +8,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
-	"os"
 	"strings"
 
 	"github.com/anthropics/anthropic-sdk-go"
 	"github.com/anthropics/anthropic-sdk-go/packages/param"
 
-	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/agent"
-	"gmailmcp.example/gmailmcp/mailtext"
 	"gmailmcp.example/gmailmcp/peers/internal/account"
 )
 
@@ -25,20 +21,9 @@ const maxTurns = 30
 
 func main() {
 	model := flag.String("model", anthropic.ModelClaudeSonnet5_5, "the model's `name`")
-	flag.Parse()
-	if flag.NArg() == 0 {
-		log.Fatal("give a request after the flags; -help lists them")
-	}
-	ctx := context.Background()
-	tools, err := account.Toolset(ctx, gmailmcp.WithApprover(gmailmcp.TerminalApprover(os.Stdin, os.Stderr)))
-	if err != nil {
-		log.Fatal(err)
-	}
-	answer, err := ask(ctx, anthropic.NewClient(), *model, tools, strings.Join(flag.Args(), " "))
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(mailtext.Printable(answer)) // It can quote mail.
+	account.Answer(func(ctx context.Context, tools *agent.Toolset, request string) (string, error) {
+		return ask(ctx, anthropic.NewClient(), *model, tools, request)
+	})
 }
 
 func ask(ctx context.Context, client anthropic.Client, model string, tools *agent.Toolset, request string) (string, error) {

@@ -8,16 +8,11 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log"
-	"os"
-	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/responses"
 
-	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/agent"
-	"gmailmcp.example/gmailmcp/mailtext"
 	"gmailmcp.example/gmailmcp/peers/internal/account"
 )
 
@@ -25,20 +20,9 @@ const maxTurns = 30
 
 func main() {
 	model := flag.String("model", openai.ChatModelGPT6_1Terra, "the model's `name`")
-	flag.Parse()
-	if flag.NArg() == 0 {
-		log.Fatal("give a request after the flags; -help lists them")
-	}
-	ctx := context.Background()
-	tools, err := account.Toolset(ctx, gmailmcp.WithApprover(gmailmcp.TerminalApprover(os.Stdin, os.Stderr)))
-	if err != nil {
-		log.Fatal(err)
-	}
-	answer, err := ask(ctx, openai.NewClient(), *model, tools, strings.Join(flag.Args(), " "))
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(mailtext.Printable(answer)) // It can quote mail.
+	account.Answer(func(ctx context.Context, tools *agent.Toolset, request string) (string, error) {
+		return ask(ctx, openai.NewClient(), *model, tools, request)
+	})
 }
 
 func ask(ctx context.Context, client openai.Client, model string, tools *agent.Toolset, request string) (string, error) {

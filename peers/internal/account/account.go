@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"gmailmcp.example/gmailmcp/agent"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 	"gmailmcp.example/gmailmcp/login"
+	"gmailmcp.example/gmailmcp/mailtext"
 )
 
 var (
@@ -22,6 +24,25 @@ var (
 	mail   = flag.String("mail", "", "use the mail in this mbox `file`, in memory")
 	write  = flag.Bool("write", false, "let the model change labels and write drafts")
 )
+
+// Answer parses the flags, and prints what ask makes of the request after them.
+// Gmail's questions go to the terminal.
+func Answer(ask func(ctx context.Context, tools *agent.Toolset, request string) (string, error)) {
+	flag.Parse()
+	if flag.NArg() == 0 {
+		log.Fatal("give a request after the flags; -help lists them")
+	}
+	ctx := context.Background()
+	tools, err := Toolset(ctx, gmailmcp.WithApprover(gmailmcp.TerminalApprover(os.Stdin, os.Stderr)))
+	if err != nil {
+		log.Fatal(err)
+	}
+	answer, err := ask(ctx, tools, strings.Join(flag.Args(), " "))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(mailtext.Printable(answer)) // It can quote mail.
+}
 
 // Toolset returns the tools for the mailbox. The flags must have been parsed.
 func Toolset(ctx context.Context, own ...option.ClientOption) (*agent.Toolset, error) {
