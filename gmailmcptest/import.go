@@ -132,7 +132,11 @@ func parseImport(source []byte, separator string) (*importedMail, error) {
 		return nil, err
 	}
 	m.InternalDate = arrival(m.Date, separator)
-	return &importedMail{message: m, takeout: readTakeout(envelope)}, nil
+	exported, err := readTakeout(envelope)
+	if err != nil {
+		return nil, err
+	}
+	return &importedMail{message: m, takeout: exported}, nil
 }
 
 // arrival is when Gmail took a mail in. Takeout gives it on the "From "

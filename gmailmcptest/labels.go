@@ -12,6 +12,9 @@ import (
 const (
 	userLabelPrefix = "Label_"
 	errLabelExists  = serverText("Label name exists or conflicts")
+
+	// maxLabelNameBytes bounds the work of making a label for each "/" in a name.
+	maxLabelNameBytes = 1 << 10
 )
 
 var systemLabelIDs = []string{
@@ -93,7 +96,7 @@ func (s *labelSet) count(m *message, n int) {
 
 // checkName refuses a name for the label renamed, or for a new one if that is nil.
 func (s *labelSet) checkName(name string, renamed *label) error {
-	if strings.TrimSpace(name) == "" {
+	if strings.TrimSpace(name) == "" || len(name) > maxLabelNameBytes {
 		return invalid("label name")
 	}
 	owner := s.byName(name)

@@ -71,6 +71,9 @@ var queryToken = regexp.MustCompile(`"[^"]*"?|[(){}]|-|[A-Za-z]\w*:|[^\s"(){}]+`
 // and that would silently find the wrong mail if it were read as text.
 var foreignSyntax = regexp.MustCompile(`^(NOT|AROUND|NEAR|XOR|&&)$|^[!~<>=]+\pL|[*|]`)
 
+// straightQuotes undoes what a phone or a word processor does to a typed query.
+var straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`)
+
 func invalidQuery(format string, args ...any) error {
 	return invalid("query: gmailmcptest "+format, args...)
 }
@@ -80,6 +83,7 @@ func (b *mailbox) parseQuery(query string, includeTrash bool) (condition, error)
 	if len(query) > maxQueryBytes {
 		return condition{}, invalidQuery("takes at most %d bytes", maxQueryBytes)
 	}
+	query = straightQuotes.Replace(query)
 	p := &parser{labels: &b.labels, query: query, tokens: queryToken.FindAllStringIndex(query, -1)}
 	terms, err := p.parseList("", "")
 	if err != nil {

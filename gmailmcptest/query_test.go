@@ -90,3 +90,9 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestCurlyQuotationMarksQuote(t *testing.T) {
+	box := gmailmcptest.NewServer()
+	box.AddMessage(gmailmcp.Message{Subject: "Form", LabelIDs: list(box.AddLabel("Tax Returns"))})
+	assert.Len(t, search(t, box, "label:“Tax Returns”"), 1)
+}

@@ -2,6 +2,7 @@ package gmailmcptest
 
 import (
 	"encoding/csv"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,12 +16,14 @@ type takeout struct {
 	labels   []string // by name
 }
 
+const maxTakeoutLabels = 500
+
 // readTakeout returns nil for mail that has neither header.
-func readTakeout(envelope *enmime.Envelope) *takeout {
+func readTakeout(envelope *enmime.Envelope) (*takeout, error) {
 	threadID := envelope.GetHeader("X-GM-THRID") //nolint:misspell // Google's name for it
 	labels := envelope.GetHeader("X-Gmail-Labels")
 	if threadID == "" && labels == "" {
-		return nil
+		return nil, nil
 	}
 	// Takeout writes in decimal the id that Gmail serves in hexadecimal.
 	if n, err := strconv.ParseUint(threadID, 10, 64); err == nil {
@@ -30,7 +33,13 @@ func readTakeout(envelope *enmime.Envelope) *takeout {
 	names.LazyQuotes = true
 	names.TrimLeadingSpace = true
 	list, _ := names.Read() // With lazy quotes, only an empty header fails.
-	return &takeout{threadID: threadID, labels: list}
+	if len(list) > maxTakeoutLabels {
+		return nil, fmt.Errorf("it has more than %d labels", maxTakeoutLabels)
+	}
+	if slices.ContainsFunc(list, func(name string) bool { return len(name) > maxLabelNameBytes }) {
+		return nil, fmt.Errorf("the name of a label is over %d bytes", maxLabelNameBytes)
+	}
+	return &takeout{threadID: threadID, labels: list}, nil
 }
 
 // takeoutStates are listed among the labels, but the endpoint has no label for them.

@@ -70,3 +70,13 @@ func TestATakeoutsDraftStaysADraft(t *testing.T) {
 	assert.Equal(t, "Unsent", box.Drafts()[0].Subject)
 	assert.Empty(t, search(t, box, "in:anywhere"))
 }
+
+func TestLabelsPastTheLimitsAreRefused(t *testing.T) {
+	for labels, want := range map[string]string{
+		strings.Repeat("a,", 501): "more than 500 labels",
+		strings.Repeat("a/", 513): "over 1024 bytes",
+	} {
+		_, err := gmailmcptest.NewServer().AddEML(strings.NewReader("Subject: Hi\nX-Gmail-Labels: " + labels + "\n\nHi"))
+		assert.ErrorContains(t, err, want)
+	}
+}
