@@ -166,3 +166,15 @@ func TestCompressionIsSeen(t *testing.T) {
 	r := runChecks(t.Context(), t, e, checksNamed(t, "envelope/compression"))
 	assert.Equal(t, []phrase{"envelope/compression"}, r.named(holds))
 }
+
+func TestAnsweringOnceCostsAtMostTwiceAsMuch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := inMemory(newMailbox(), gmailmcptest.Account)
+		e.approver = func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return gmailmcp.AllowOnce, nil }
+		r := runChecks(t.Context(), t, e, allChecks())
+
+		assert.Empty(t, r.named(stopped))
+		assert.Subset(t, r.named(skipped), []phrase{"send/two-at-once", "approval/always-is-remembered"})
+		assert.LessOrEqual(t, r.usage.DailyRequests, 2*270)
+	})
+}

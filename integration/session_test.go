@@ -14,7 +14,7 @@ import (
 	"gmailmcp.example/gmailmcp"
 )
 
-// maxRequests stops a run on an endpoint whose searches never end.
+// maxRequests stops a client whose search never ends.
 const maxRequests = 500
 
 // An endpoint is what the checks run on.
