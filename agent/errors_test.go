@@ -33,7 +33,6 @@ func TestErrorsSpeakToTheModelAndMatchForTheProgram(t *testing.T) {
 		"give you access":   {gmailmcp.ErrPermissionDenied, failWith(gmailmcptest.ToolError(http.StatusForbidden, "No"))},
 		"used up for the":   {gmailmcp.ErrDailyQuota, failWith(gmailmcptest.DailyQuota())},
 		"limiting requests": {gmailmcp.ErrRateLimited, failWith(gmailmcptest.RateLimited())},
-		"too large":         {gmailmcp.ErrTooLarge, failWith(gmailmcptest.ToolError(http.StatusRequestEntityTooLarge, "No"))},
 	} {
 		f := newFixture(t, agent.Options{Access: everything})
 		id := f.addThread("Friday?")[0].ThreadID
@@ -78,6 +77,8 @@ func TestOtherFailuresSayWhatToDoNext(t *testing.T) {
 
 		f.box.FailNext("create_draft", gmailmcptest.LostReply())
 		assert.ErrorContains(t, f.fail("write_draft", hello), "Look with list_drafts")
+		f.box.FailNext("list_labels", gmailmcptest.ToolError(http.StatusRequestEntityTooLarge, "No"))
+		assert.ErrorContains(t, f.fail("list_labels", `{}`), "too large")
 		f.box.FailNext("list_labels", gmailmcptest.ErrorPage(http.StatusBadGateway))
 		assert.ErrorContains(t, f.fail("list_labels", `{}`), "Try once more")
 
