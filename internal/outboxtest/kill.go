@@ -159,7 +159,9 @@ func (p *process) runUntilKilled(t *testing.T) bool {
 	}
 	time.Sleep(time.Duration(p.random.Int64N(int64(2 * time.Millisecond))))
 	kill()
-	_ = <-exited // It reports the kill.
+	if err := <-exited; err == nil { // It finished before the kill.
+		return false
+	}
 	return assert.NotRegexp(t, "Error Trace:|DATA RACE", output.String())
 }
 
