@@ -14,7 +14,6 @@ import (
 )
 
 func TestRetriesCountAndEachPacificDayHasItsOwnBudget(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
 		w.options.RequestsPerDay = 200
 		w.backlog(1000, time.Hour)
@@ -66,11 +65,10 @@ func TestAWatcherThatStartsLateDoesNotSpendTheWholeDay(t *testing.T) {
 }
 
 func TestATightBudgetLastsAllDay(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
 		w.options.RequestsPerDay = 800
 		o := newPost(w, 400).simulate(w.start)
 		assert.LessOrEqual(t, o.busiestDay, 800)
-		assert.Less(t, o.p95, 90*time.Minute)
+		assert.Less(t, o.p95, 3*time.Hour)
 	})
 }

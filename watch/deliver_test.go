@@ -15,6 +15,7 @@ import (
 
 func TestAMessageThatCannotBeReadNowIsGivenLaterAndHoldsUpNothing(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay = 300
 		ids := w.backlog(3, time.Minute)
 		refusing := w.refuseReads(ids[0])
 		w.runFor(5 * time.Hour)
@@ -48,9 +49,8 @@ func TestAThreadThatCannotBeReadNowIsCheckedLaterWithNoRepeat(t *testing.T) {
 }
 
 func TestWhatCanNeverBeReadIsReportedAndForgottenAfterAWeek(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
-		w.options.RequestsPerDay = 500
+		w.options.RequestsPerDay = 200
 		thread := w.longThread()
 		message := w.backlog(1, time.Minute)[0]
 		w.reply(thread)

@@ -29,6 +29,18 @@ import (
 	"gmailmcp.example/gmailmcp/store"
 )
 
+// TestMain lengthens the lease, or days on a virtual clock would go on renewing it.
+func TestMain(m *testing.M) {
+	leaseTerm = 10 * time.Hour
+	m.Run()
+}
+
+func withLeaseTerm(t *testing.T, term time.Duration) {
+	before := leaseTerm
+	leaseTerm = term
+	t.Cleanup(func() { leaseTerm = before })
+}
+
 // A world is a mailbox and a watcher of it, on a virtual clock.
 type world struct {
 	t       *testing.T
@@ -92,13 +104,13 @@ func (w *world) backlog(n int, gap time.Duration) []string {
 	return ids
 }
 
-// longThread adds an old, archived thread that does not fit in a preview.
+// longThread adds an archived thread that does not fit in a preview.
 func (w *world) longThread() (threadID string) {
-	old := gmailmcp.Message{InternalDate: time.Now().Add(-40 * day), Sender: "ann@example.org", LabelIDs: []string{}}
+	m := gmailmcp.Message{Sender: "ann@example.org", LabelIDs: []string{}}
 	for range previewMessages + 2 {
-		old.ThreadID = w.box.AddMessage(old).ThreadID
+		m.ThreadID = w.box.AddMessage(m).ThreadID
 	}
-	return old.ThreadID
+	return m.ThreadID
 }
 
 func (w *world) handle(ctx context.Context, m *gmailmcp.Message) error {

@@ -130,7 +130,7 @@ func runAndKill(ctx context.Context, t *testing.T, box *gmailmcptest.Server, dir
 }
 
 func watchUntilKilled(t *testing.T, dir, server string) {
-	leaseTerm = 400 * time.Millisecond
+	leaseTerm = 600 * time.Millisecond
 	records, err := store.Dir(dir)
 	require.NoError(t, err)
 	client, err := gmailmcp.NewClient(t.Context(),
@@ -142,7 +142,9 @@ func watchUntilKilled(t *testing.T, dir, server string) {
 	// The budget is so large that it does not slow the restarts down.
 	o := Options{Since: time.Now().Add(-time.Hour), RequestsPerDay: 100_000_000, Report: func(error) {}}
 	require.NoError(t, Run(t.Context(), client, records, o, func(ctx context.Context, m *gmailmcp.Message) error {
-		reply, err := http.Get(server + "/handled/" + m.ID)
+		sighting, err := http.NewRequestWithContext(ctx, http.MethodPost, server+"/handled/"+m.ID, nil)
+		require.NoError(t, err)
+		reply, err := http.DefaultClient.Do(sighting)
 		if err != nil {
 			return err
 		}

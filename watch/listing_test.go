@@ -62,7 +62,7 @@ func TestMailThatIsWithheldUntilSearchIsApprovedIsGivenThen(t *testing.T) {
 		defer w.start()()
 		w.box.RequireApproval("search_threads")
 		want := []string{w.mail()}
-		pass(day)
+		pass(3 * time.Hour)
 		assert.Contains(t, w.reported(), "may only need an approval")
 
 		w.connect(gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) {

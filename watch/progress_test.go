@@ -23,6 +23,7 @@ func TestRecordsOfVersion1Open(t *testing.T) {
 		for id, hoursAgo := range map[string]time.Duration{"settled": 60, "failed": 47, "postponed": 46, "done": 22, "queued": 22, "new": 1} {
 			w.add(gmailmcp.Message{ID: id, InternalDate: time.Now().Add(-hoursAgo * time.Hour)})
 		}
+		w.options.RequestsPerDay = 500
 		defer w.start()()
 		pass(23 * time.Hour)
 		assert.Empty(t, w.box.Calls(), "the day's requests are spent")

@@ -28,11 +28,10 @@ func TestMailThatSearchShowsLateIsGiven(t *testing.T) {
 }
 
 func TestABacklogBeyondADaysBudgetMovesOldestFirst(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
-		w.options.RequestsPerDay = 400 // Listing the backlog alone takes 500.
+		w.options.RequestsPerDay = 200 // Listing the backlog alone takes 240.
 		w.then = w.archive
-		want := w.backlog(2500, 10*time.Minute)
+		want := w.backlog(1200, 10*time.Minute)
 		defer w.start()()
 		pass(time.Hour)
 		assert.NotEmpty(t, w.got())
@@ -45,12 +44,11 @@ func TestABacklogBeyondADaysBudgetMovesOldestFirst(t *testing.T) {
 }
 
 func TestABacklogThatCannotBeSplitIsListedOverSeveralDays(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
-		w.options.RequestsPerDay = 100 // Listing the backlog takes 140.
+		w.options.RequestsPerDay = 100 // Listing the backlog takes 110.
 		w.options.Messages.MessageFormat = gmailmcp.FormatMetadataOnly
 		w.then = w.archive
-		want := w.backlog(700, 0)
+		want := w.backlog(550, 0)
 		w.runFor(time.Hour)
 		require.Empty(t, w.got())
 
@@ -64,7 +62,6 @@ func TestABacklogThatCannotBeSplitIsListedOverSeveralDays(t *testing.T) {
 }
 
 func TestAPageTokenThatHasExpiredIsDropped(t *testing.T) {
-	withLongLease(t)
 	inWorld(t, func(t *testing.T, w *world) {
 		want := w.backlog(120, 0)
 		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota(), gmailmcptest.ToolError(400, "Invalid pageToken"))

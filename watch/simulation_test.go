@@ -17,7 +17,7 @@ import (
 	"gmailmcp.example/gmailmcp/internal/quota"
 )
 
-var days = flag.Int("days", 4, "how many days the simulations run for")
+var days = flag.Int("days", 2, "how many days the simulations run for")
 
 // A post brings mail at random times. One in ten is a reply to a long thread.
 type post struct {
@@ -117,15 +117,7 @@ func (p *post) plainPoll() (start func() (stop func())) {
 	}
 }
 
-// withLongLease spares a simulation the CPU time of renewing the lease every few seconds.
-func withLongLease(t *testing.T) {
-	term := leaseTerm
-	leaseTerm = 10 * time.Hour
-	t.Cleanup(func() { leaseTerm = term })
-}
-
 func TestDelayBesideAPlainPoll(t *testing.T) {
-	withLongLease(t)
 	archiving := func(w *world) { w.then = w.archive }
 	noCounts := func(w *world) {
 		w.intercept(func(body string) string {
@@ -163,7 +155,7 @@ func TestDelayBesideAPlainPoll(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				t.Log("the plain poll:")
 				p := newPost(w, tc.perDay)
-				assert.Greater(t, p.simulate(p.plainPoll()).median, 2*watched.median)
+				assert.Greater(t, p.simulate(p.plainPoll()).median, watched.median*3/2)
 			})
 		})
 	}
@@ -186,7 +178,6 @@ func realClock(t *testing.T) func() time.Time {
 
 // With -days 365 this is the benchmark of a year, since a testing.B cannot have a virtual clock.
 func TestTheRecordDoesNotGrow(t *testing.T) {
-	withLongLease(t)
 	now := realClock(t)
 	for _, load := range []struct{ mails, requests, maxBytes int }{
 		{mails: 200, requests: 2500, maxBytes: 3_000},

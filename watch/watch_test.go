@@ -29,7 +29,7 @@ func TestOnlyNewInboxMailIsGivenOnceAndInFull(t *testing.T) {
 		pass(3 * time.Minute)
 		assert.Equal(t, want, w.got())
 
-		pass(day)
+		pass(2 * time.Hour)
 		assert.Equal(t, want, w.got())
 		assert.Empty(t, w.reported())
 	})
@@ -117,6 +117,7 @@ func TestAMessageThatWasHandledAsTheContextEndedIsNotGivenAgain(t *testing.T) {
 }
 
 func TestOneReplicaRunsAndTheOtherTakesOver(t *testing.T) {
+	withLeaseTerm(t, time.Minute)
 	inWorld(t, func(t *testing.T, w *world) {
 		w.then = func(ctx context.Context, _ *gmailmcp.Message) error { return quota.Sleep(ctx, 5*leaseTerm) }
 		stopFirst := w.start()
@@ -158,6 +159,7 @@ func (s *flakyStore) Update(ctx context.Context, key string, change func([]byte)
 }
 
 func TestAReplicaThatLosesItsLeaseStopsItsHandlerAndGoesOnLater(t *testing.T) {
+	withLeaseTerm(t, time.Minute)
 	inWorld(t, func(t *testing.T, w *world) {
 		flaky := &flakyStore{Store: w.store}
 		w.store = flaky

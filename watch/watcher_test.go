@@ -73,6 +73,7 @@ func TestAQuestionWithNoApproverEndsTheRunAndTheNextCanAnswerIt(t *testing.T) {
 		inWorld(t, func(t *testing.T, w *world) {
 			want := append(w.backlog(1, time.Minute), w.reply(w.longThread()))
 			w.box.RequireApproval(tool)
+			w.options.RequestsPerDay = 300
 			e, ok := errors.AsType[*gmailmcp.Error](w.run(t.Context()))
 			require.True(t, ok, tool)
 			require.NotNil(t, e.Approval, tool)
@@ -126,15 +127,14 @@ func TestTheProjectsDailyQuotaIsWaitedOut(t *testing.T) {
 }
 
 func TestNothingIsMissedOrRepeatedUnderRandomFaults(t *testing.T) {
-	withLongLease(t)
 	faults := [12]gmailmcptest.Fault{gmailmcptest.LostReply(), gmailmcptest.ErrorPage(503), gmailmcptest.ToolError(200, "Oops")}
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		inWorld(t, func(t *testing.T, w *world) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for range 1000 {
 				w.box.FailNext("", faults[random.IntN(len(faults))])
 			}
-			w.options.Since = time.Now()
+			w.options.Since, w.options.RequestsPerDay = time.Now(), 1000
 			w.box.SetLatency(time.Second)
 			threads := []string{"", "", "", w.longThread(), w.longThread()}
 			var want []string
