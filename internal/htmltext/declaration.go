@@ -40,6 +40,7 @@ const (
 	clip
 	clipPath
 	transform
+	filter
 	textDecoration
 	verticalAlign
 	properties // how many there are
@@ -47,14 +48,14 @@ const (
 
 var propertyNamed = map[string]property{
 	"display": display, "visibility": visibility, "opacity": opacity,
-	"font": fontSize, "font-size": fontSize, "color": textColor,
+	"font": fontSize, "font-size": fontSize, "color": textColor, "-webkit-text-fill-color": textColor,
 	"background": backgroundColor, "background-color": backgroundColor, "background-image": backgroundImage,
 	"width": width, "height": height, "max-width": maxWidth, "max-height": maxHeight,
 	"min-width": minWidth, "min-height": minHeight,
 	"padding": padding, "padding-top": padding, "padding-bottom": padding,
 	"overflow": overflow, "overflow-x": overflow, "overflow-y": overflow,
 	"position": position, "left": left, "top": top, "margin-left": marginLeft, "margin-top": marginTop,
-	"text-indent": textIndent, "clip": clip, "clip-path": clipPath, "transform": transform,
+	"text-indent": textIndent, "clip": clip, "clip-path": clipPath, "transform": transform, "filter": filter,
 	"text-decoration": textDecoration, "text-decoration-line": textDecoration, "vertical-align": verticalAlign,
 }
 
@@ -66,12 +67,16 @@ type declaration struct {
 	property  property
 	value     string
 	important bool
+	// name is set in place of property for a variable, and for a value that uses one.
+	name string
 }
 
+func (d *declaration) isVariable() bool { return strings.HasPrefix(d.name, "--") }
+
 // hintedProperty returns the property that an attribute of tag stands for.
-func hintedProperty(tag atom.Atom, attribute []byte) (property, bool) {
+func hintedProperty(tag atom.Atom, attribute string) (property, bool) {
 	hasBackground := tag == atom.Body || roleOf(tag) >= table
-	switch string(attribute) {
+	switch attribute {
 	case "bgcolor":
 		return backgroundColor, hasBackground
 	case "background":
@@ -90,11 +95,17 @@ func hintedProperty(tag atom.Atom, attribute []byte) (property, bool) {
 	return 0, false
 }
 
-func hint(p property, value string) declaration {
-	if p == fontSize { // Even the least <font size> can be read.
-		value = "medium"
+// appendHints adds what attributes such as bgcolor say.
+func appendHints(list []declaration, t *token) []declaration {
+	for _, a := range t.Attr {
+		switch p, ok := hintedProperty(t.DataAtom, a.Key); {
+		case ok && p == fontSize: // Even the least <font size> can be read.
+			list = append(list, declaration{property: p, value: "medium"})
+		case ok:
+			list = append(list, declaration{property: p, value: normalized(a.Val)})
+		}
 	}
-	return declaration{property: p, value: strings.ToLower(strings.TrimSpace(value))}
+	return list
 }
 
 // parseInline returns the declarations of a style attribute.
@@ -105,21 +116,34 @@ func parseInline(style string) []declaration {
 		switch kind, _, name := p.Next(); {
 		case kind == css.ErrorGrammar && !p.HasParseError():
 			return list
-		case kind == css.DeclarationGrammar:
+		case kind == css.DeclarationGrammar, kind == css.CustomPropertyGrammar:
 			list = appendDeclaration(list, name, p.Values())
 		}
 	}
 }
 
-// appendDeclaration adds what a declaration says, unless a browser would ignore it.
+// appendDeclaration adds a declaration as the parser gives it, if it bears on the text.
 func appendDeclaration(list []declaration, rawName []byte, tokens []css.Token) []declaration {
-	name := unescape(string(rawName))
-	p, ok := propertyNamed[name]
-	if !ok {
+	d := declaration{name: strings.ToLower(unescape(string(rawName)))}
+	if _, ok := propertyNamed[d.name]; !ok && !d.isVariable() {
 		return list
 	}
-	value, important := strings.CutSuffix(strings.ToLower(source(tokens)), "!important")
-	value = value[:min(len(value), maxValue)]
+	d.value, d.important = strings.CutSuffix(strings.ToLower(source(tokens)), "!important")
+	d.value = normalized(d.value)
+	if d.isVariable() || strings.Contains(d.value, "var(") {
+		return append(list, d)
+	}
+	return appendProperties(list, d.name, d.value, d.important)
+}
+
+func normalized(value string) string {
+	value = strings.TrimSpace(value)
+	return strings.ToLower(value[:min(len(value), maxValue)])
+}
+
+// appendProperties adds what a name and a value without variables say, unless a browser would ignore them.
+func appendProperties(list []declaration, name, value string, important bool) []declaration {
+	p := propertyNamed[name]
 	switch name {
 	case "font":
 		value = findPart(value, isFontSize)
@@ -164,7 +188,7 @@ var displays = []string{
 
 // isValid is strict where a value that a browser ignores could undo one that hides.
 func isValid(p property, value string) bool {
-	if isKeyword(value) || strings.HasPrefix(value, "var(") || strings.HasPrefix(value, "calc(") {
+	if isKeyword(value) || strings.HasPrefix(value, "calc(") {
 		return true
 	}
 	switch p {

@@ -4,6 +4,10 @@
 // one form matches its source in the other. It reads tokens and keeps only the
 // open elements, because html.Parse refuses a document that nests over 512 deep
 // and can build a tree that is thousands of times the size of its source.
+//
+// [Convert] drives four stages. Tokens come from the source (tokens.go). A tree
+// follows which elements are open (tree.go). Styles decide whether each can be
+// seen (styles.go, look.go). A renderer writes what can (render.go, layout.go).
 package htmltext
 
 import (
@@ -14,12 +18,21 @@ import (
 
 // Limits that no real mail comes near. At any of them, reading stops.
 const (
-	maxSource = 16 << 20 // bytes of HTML, with its inline images
-	maxStyles = 1 << 20  // bytes of style sheets, or of one style attribute
-	maxDepth  = 20_000   // open elements
-	maxSteps  = 20e6     // of work on styles: a comparison, a declaration, or stepBytes of an attribute
-	stepBytes = 16
+	maxSource     = 16 << 20 // bytes of HTML, with its inline images
+	maxStyles     = 1 << 20  // bytes of style sheets, or of one style attribute
+	maxDepth      = 20_000   // open elements
+	maxAttributes = 500      // of one tag. The tokenizer slows down for good after a tag with many.
+	maxSeparators = 1 << 19  // spaces, slashes and quotation marks in one tag or run of text
+	maxSteps      = 20e6     // of work on styles: a comparison, a declaration, or stepBytes of an attribute
+	stepBytes     = 16
+	storeSteps    = 20 // for what takes memory, such as a node
 )
+
+// A budget counts the steps of work on styles.
+type budget int
+
+func (b *budget) spend(steps int) { *b += budget(steps) }
+func (b *budget) isSpent() bool   { return *b > maxSteps }
 
 // Options adjust [Convert].
 type Options struct {
@@ -50,13 +63,13 @@ func Convert(src string, o Options) Result {
 	r := &renderer{emphasis: o.Emphasis}
 	t := newTree(src, r)
 	for token := range tokens(src) {
-		if t.overLimit() || r.out.Len() > o.MaxBytes {
+		if token.Type == html.ErrorToken || t.overLimit() || r.out.Len() > o.MaxBytes {
 			cut = true
 			break
 		}
-		switch token.kind {
+		switch token.Type {
 		case html.TextToken:
-			t.text(token.text)
+			t.text(token.Data)
 		case html.EndTagToken:
 			t.end(token)
 		default:

@@ -1,6 +1,7 @@
 package htmltext_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -35,12 +36,14 @@ func assertShown(t *testing.T, documents ...string) {
 
 func TestReadingStopsAtALimit(t *testing.T) {
 	for name, html := range map[string]string{
-		"source":          "<!--" + strings.Repeat("x", 16<<20) + "-->",
-		"text":            strings.Repeat("<p>"+strings.Repeat("x", 1000), 1100),
-		"depth":           strings.Repeat("<div>", 20_001),
-		"style sheet":     "<style>" + strings.Repeat(" ", 1<<20+1) + "</style>",
-		"style attribute": `<p style="` + strings.Repeat(" ", 1<<20+1) + `">`,
-		"selectors":       "<style>i" + strings.Repeat(" div", 20) + "{color:red}</style>" + strings.Repeat("<div>", 100),
+		"source":              "<!--" + strings.Repeat("x", 16<<20) + "-->",
+		"text":                strings.Repeat("<p>"+strings.Repeat("x", 1000), 1100),
+		"depth":               strings.Repeat("<div>", 20_001),
+		"style sheet":         "<style>" + strings.Repeat(" ", 1<<20+1) + "</style>",
+		"style attribute":     `<p style="` + strings.Repeat(" ", 1<<20+1) + `">`,
+		"attributes":          "<p" + attributes(501) + ">",
+		"flood of attributes": "<p" + attributes(600_000) + ">",
+		"selectors":           "<style>i" + strings.Repeat(" div", 20) + "{color:red}</style>" + strings.Repeat("<div>", 100),
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := convert(html + "end")
@@ -49,6 +52,15 @@ func TestReadingStopsAtALimit(t *testing.T) {
 		})
 	}
 	assert.False(t, convert(strings.Repeat("<div>", 10_000)).Cut)
+	assert.False(t, convert(`<img src="data:image/png;base64,`+strings.Repeat(strings.Repeat("A", 63)+"/", 200_000)+`">`).Cut)
+}
+
+func attributes(n int) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, " a%d", i)
+	}
+	return b.String()
 }
 
 func TestHiddenPaddingIsNotHiddenText(t *testing.T) {

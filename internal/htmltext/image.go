@@ -16,7 +16,7 @@ func (r *renderer) image(e *element) {
 	if !e.onAnyScreen(look.showsImages) {
 		return
 	}
-	alt := strings.TrimSpace(printable.Visible(e.alt))
+	alt := strings.TrimSpace(printable.Visible(e.attr("alt")))
 	if emptyAlt.MatchString(alt) {
 		alt = ""
 	}

@@ -13,7 +13,7 @@ type link struct {
 var inTarget = strings.NewReplacer("\t", "", "\n", "", "\r", "", " ", "%20", "<", "%3C", ">", "%3E", `"`, "%22")
 
 func newLink(e *element) *link {
-	target := inTarget.Replace(strings.TrimSpace(e.href))
+	target := inTarget.Replace(strings.TrimSpace(e.attr("href")))
 	scheme, _, _ := strings.Cut(target, ":")
 	if target == "" || target[0] == '#' || strings.EqualFold(scheme, "javascript") || strings.EqualFold(scheme, "data") {
 		return nil

@@ -26,6 +26,7 @@ type look struct {
 	fontSize   float64
 	color      color
 	background color
+	variables  *variable
 }
 
 var defaultLook = look{opacity: 1, fontSize: defaultFontSize, color: black, background: white}
@@ -66,9 +67,9 @@ func (l look) with(e *element, s *style) look {
 		}
 	}
 	switch v := s[textColor]; {
-	case v == "" && e.atom == atom.A && e.href != "":
+	case v == "" && e.DataAtom == atom.A && e.has("href"):
 		l.color = linkBlue
-	case v == "initial":
+	case v == "initial", v == "" && (e.DataAtom == atom.Button || e.DataAtom == atom.Mark):
 		l.color = black
 	case !inherits(v):
 		l.color = parseColor(v, l.color)
@@ -94,10 +95,12 @@ func (s *style) mayLieOnPicture() bool {
 // removes reports whether s takes e and all inside it out of sight.
 func (s *style) removes(e *element) bool {
 	switch {
-	case s[display] == "none", s[display] == "" && e.hidden:
+	case s[display] == "none", s[display] == "" && e.has("hidden"):
 		return true
-	case e.atom == atom.Img:
+	case e.DataAtom == atom.Img:
 		return s.isTiny(width, height, maxWidth, maxHeight)
+	case isZeroArea(s[filter]):
+		return true
 	case s[position] != "" && s[position] != "static" && s.isOffScreen(left, top):
 		return true
 	case !s.makesBox(e):
@@ -119,7 +122,7 @@ func (s *style) makesBox(e *element) bool {
 	}
 }
 
-var zeroArea = regexp.MustCompile(`^(rect\(([01](px)?[ ,]*){4}|inset\((50|100)%|circle\(0(px|%)?|scale[xy]?\(0(,.*)?)\)$`)
+var zeroArea = regexp.MustCompile(`^(rect\(([01](px)?[ ,]*){4}|inset\((50|100)%|circle\(0(px|%)?|opacity\(0%?|scale[xy]?\(0(,.*)?)\)$`)
 
 func isZeroArea(shape string) bool { return shape != "" && zeroArea.MatchString(shape) }
 

@@ -16,6 +16,7 @@ func TestStylesThatHide(t *testing.T) {
 		"background:black", "color:red; background-color:#f00", "color:red; background:currentColor",
 		"max-height:0; overflow:hidden", "width:1px; overflow:hidden",
 		"position:absolute; left:-9999px", "text-indent:-999em", "position:absolute; clip:rect(0 0 0 0)", "transform:scale(0)",
+		"filter:opacity(0)", "font-size:calc(0px)", "-webkit-text-fill-color:transparent",
 	} {
 		assertHidden(t, `<div style="`+style+`"><span>SECRET</span></div>`)
 	}
@@ -57,6 +58,7 @@ func TestAChildCanShowAgain(t *testing.T) {
 		`<table><td bgcolor=#222><p style="color:#fff">SEEN`,
 		`<table><td background=a.png><p style="color:#fff">SEEN`,
 		`<table><td style="height:0; overflow:hidden">SEEN`,
+		`<div style="color:#fff"><button>SEEN`,
 		`<font color=white>SEEN<body bgcolor=black>`,
 	)
 }

@@ -68,6 +68,12 @@ func (r *renderer) text(s string, e *element) {
 	}
 }
 
+// hide notes text that is in no element and that the reader cannot see.
+func (r *renderer) hide(s string) {
+	r.withHidden.WriteString(s)
+	r.hides = r.hides || strings.ContainsFunc(s, isWordy)
+}
+
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
 // prepare sets the layout up for text inside e.
@@ -83,7 +89,7 @@ func (r *renderer) prepare(text string, e *element) {
 // inherit gives e its context.
 func (r *renderer) inherit(e *element) {
 	e.context = e.parent.context
-	switch e.atom {
+	switch e.DataAtom {
 	case atom.Blockquote:
 		e.quotes++
 	case atom.Pre:
@@ -93,7 +99,7 @@ func (r *renderer) inherit(e *element) {
 	case atom.Table:
 		e.grid = &grid{}
 	case atom.Ul, atom.Ol:
-		e.list = &list{numbered: e.atom == atom.Ol, next: number(e.start)}
+		e.list = &list{numbered: e.DataAtom == atom.Ol, next: number(e.attr("start"))}
 		if outer := e.parent.list; outer != nil {
 			e.list.depth = outer.depth + 1
 		}
@@ -106,7 +112,7 @@ func (r *renderer) open(e *element) {
 		return
 	}
 	r.edge(e)
-	switch e.atom {
+	switch e.DataAtom {
 	case atom.Br:
 		r.newline()
 	case atom.Li:
@@ -116,7 +122,7 @@ func (r *renderer) open(e *element) {
 	case atom.Tr:
 		r.gridOf(e).next = 0
 	case atom.Td, atom.Th:
-		r.cells.enter(r.gridOf(e), min(max(number(e.colspan), 1), maxColumns))
+		r.cells.enter(r.gridOf(e), min(max(number(e.attr("colspan")), 1), maxColumns))
 	}
 }
 
@@ -125,7 +131,7 @@ func (r *renderer) close(e *element) {
 		return
 	}
 	r.edge(e)
-	if e.atom == atom.Li {
+	if e.DataAtom == atom.Li {
 		r.bullet = ""
 	}
 }
@@ -133,12 +139,12 @@ func (r *renderer) close(e *element) {
 // edge does what is the same at both ends of an element.
 func (r *renderer) edge(e *element) {
 	switch {
-	case e.role == paragraph, e.atom == atom.Hr:
+	case e.role == paragraph, e.DataAtom == atom.Hr:
 		r.separate(paragraphBreak)
-	case e.role == table, e.role == row, e.atom == atom.Blockquote:
+	case e.role == table, e.role == row, e.DataAtom == atom.Blockquote:
 		r.cells.endRow()
 		r.separate(lineBreak)
-	case e.role == cell, e.atom == atom.Button:
+	case e.role == cell, e.DataAtom == atom.Button:
 		r.space = true
 	case e.isBlock && e.role != void:
 		r.separate(lineBreak)

@@ -1,8 +1,8 @@
 package htmltext
 
 import (
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tdewolff/parse/v2/css"
@@ -12,117 +12,156 @@ import (
 // p, then a step to the parent, the class note and the name div.
 type selector []test
 
-// A test is a name, "#" and an id, or "." and a class. The kinds " " and ">"
-// step to an ancestor and to the parent.
+// A test asks something of a node, or steps to another. Its kind is the character
+// that begins it in CSS, or 0 for a name.
 type test struct {
-	kind  byte // 0 for a name
-	value string
+	kind     byte
+	name     string
+	operator string     // of an attribute test, such as "^="
+	value    string     // what follows the operator, or stands in parentheses
+	inner    []selector // of :not and :is
 }
 
-func (t test) isStep() bool { return t.kind == ' ' || t.kind == '>' }
+const combinators = " >+~"
 
-// parseSelectors returns those of a list that use only names, ids, classes and
-// ancestors. Gmail applies little else.
-func parseSelectors(tokens []css.Token) []selector {
-	var list []selector
+func (t *test) isStep() bool { return strings.IndexByte(combinators, t.kind) >= 0 }
+
+// parseSelectors returns those of a list that it can read, and whether that is all.
+func parseSelectors(tokens []css.Token) (list []selector, isComplete bool) {
+	isComplete = true
 	for len(tokens) > 0 {
-		end, depth := 0, 0
-		for ; end < len(tokens) && (depth > 0 || tokens[end].TokenType != css.CommaToken); end++ {
-			switch tokens[end].TokenType {
-			case css.FunctionToken:
-				depth++
-			case css.RightParenthesisToken:
-				depth--
-			}
-		}
+		end := indexOutside(tokens, css.CommaToken)
 		if s, ok := parseSelector(tokens[:end]); ok {
 			list = append(list, s)
+		} else {
+			isComplete = false
 		}
 		tokens = tokens[min(end+1, len(tokens)):]
 	}
-	return list
+	return list, isComplete
 }
 
-// classAttribute matches the way that older mail writes ".name".
-var classAttribute = regexp.MustCompile(`^\[class[~*]?=[^ ]+\]$`)
+// indexOutside returns where tokens first has one of that type outside
+// parentheses, or else its length.
+func indexOutside(tokens []css.Token, wanted css.TokenType) int {
+	depth := 0
+	for i, t := range tokens {
+		switch {
+		case t.TokenType == wanted && depth == 0:
+			return i
+		case t.TokenType == css.FunctionToken:
+			depth++
+		case t.TokenType == css.RightParenthesisToken:
+			depth--
+		}
+	}
+	return len(tokens)
+}
 
 func parseSelector(tokens []css.Token) (selector, bool) {
+	const maxTokens = 256 // which bounds the nesting of :not
+	if len(tokens) == 0 || len(tokens) > maxTokens {
+		return nil, false
+	}
 	var s selector
-	previous := ""
-	for i := 0; i < len(tokens); i++ {
-		t := tokens[i]
-		text := unescape(string(t.Data))
-		switch {
-		case text == "[" && i+4 < len(tokens) && classAttribute.MatchString(source(tokens[i:i+5])):
-			s = append(s, test{kind: '.', value: strings.Trim(string(tokens[i+3].Data), `"'`)})
-			i += 4
-		case t.TokenType == css.IdentToken && previous == ".":
-			s = append(s, test{kind: '.', value: text})
-		case t.TokenType == css.IdentToken, text == "*":
-			s = append(s, test{value: strings.ToLower(text)})
-		case t.TokenType == css.HashToken:
-			s = append(s, test{kind: '#', value: text[1:]})
-		case text == " ", text == ">":
-			s = append(s, test{kind: text[0]})
-		case text != ".":
+	for len(tokens) > 0 {
+		t, size := parseTest(tokens)
+		if size == 0 {
 			return nil, false
 		}
-		previous = text
+		s, tokens = append(s, t), tokens[min(size, len(tokens)):]
 	}
-	return s, len(s) > 0 && !s[0].isStep() && !s[len(s)-1].isStep()
+	return s, !s[0].isStep() && !s[len(s)-1].isStep()
 }
 
-// specificity ranks selectors: ids count before classes, and those before names.
+// parseTest returns the test that tokens begin with and how many of them it
+// takes, which is 0 if it cannot be read.
+func parseTest(tokens []css.Token) (test, int) {
+	switch text := source(tokens[:1]); {
+	case tokens[0].TokenType == css.IdentToken, text == "*":
+		return test{name: strings.ToLower(text)}, 1
+	case tokens[0].TokenType == css.HashToken:
+		return test{kind: '#', name: text[1:]}, 1
+	case len(text) == 1 && strings.Contains(combinators, text):
+		return test{kind: text[0]}, 1
+	case len(tokens) == 1:
+		return test{}, 0
+	case text == ".":
+		return test{kind: '.', name: source(tokens[1:2])}, 2
+	case text == ":":
+		return parsePseudoClass(tokens)
+	case text == "[":
+		end := indexOutside(tokens, css.RightBracketToken)
+		t := test{kind: '[', name: strings.ToLower(source(tokens[1:2]))}
+		if end > 3 {
+			t.operator, t.value = source(tokens[2:3]), strings.Trim(source(tokens[3:4]), `"'`)
+		}
+		return t, end + 1
+	}
+	return test{}, 0
+}
+
+// parsePseudoClass knows none that depends on the reader, as :hover does, or on
+// what comes later, as :last-child does.
+func parsePseudoClass(tokens []css.Token) (test, int) {
+	name := strings.ToLower(source(tokens[1:2]))
+	switch name {
+	case "root", "first-child", "link", "checked":
+		return test{kind: ':', name: name}, 2
+	case "not(", "is(", "nth-child(":
+		argument := tokens[2:][:indexOutside(tokens[2:], css.RightParenthesisToken)]
+		t := test{kind: ':', name: name, value: source(argument)}
+		_, err := strconv.Atoi(t.value)
+		ok := err == nil
+		if name != "nth-child(" {
+			t.inner, ok = parseSelectors(argument)
+		}
+		if ok {
+			return t, len(argument) + 3
+		}
+	}
+	return test{}, 0
+}
+
+// specificity ranks selectors: ids count before classes and the like, and those before names.
 func (s selector) specificity() int {
 	n := 0
 	for _, t := range s {
 		switch {
+		case t.inner != nil:
+			highest := 0
+			for _, inner := range t.inner {
+				highest = max(highest, inner.specificity())
+			}
+			n += highest
 		case t.kind == '#':
 			n += 1 << 20
-		case t.kind == '.':
-			n += 1 << 10
-		case t.kind == 0 && t.value != "*":
+		case t.kind == 0 && t.name != "*":
 			n++
+		case t.kind != 0 && !t.isStep():
+			n += 1 << 10
 		}
 	}
 	return n
 }
 
-// matches reports whether s selects e. It counts its work in steps, and gives
-// up past maxSteps.
-func (s selector) matches(e *element, steps *int) bool {
-	for i, t := range slices.Backward(s) {
-		*steps += 1 + len(t.value)/stepBytes
-		switch {
-		case e == nil || *steps > maxSteps:
-			return false
-		case t.kind == '>':
-			e = e.parent
-		case t.kind == ' ':
-			return s[:i].matchesAbove(e, steps)
-		case !t.holds(e):
-			return false
-		}
-	}
-	return true
+// A key is a name, id or class that a node must have.
+type key struct {
+	kind byte
+	name string
 }
 
-func (s selector) matchesAbove(e *element, steps *int) bool {
-	for above := e.parent; above != nil && *steps <= maxSteps; above = above.parent {
-		if s.matches(above, steps) {
-			return true
+var anyNode = key{name: "*"}
+
+// key returns what the rules with this selector are filed under.
+func (s selector) key() key {
+	for _, t := range slices.Backward(s) {
+		if t.isStep() {
+			break
+		}
+		if t.kind == 0 || t.kind == '#' || t.kind == '.' {
+			return key{kind: t.kind, name: t.name}
 		}
 	}
-	return false
-}
-
-func (t test) holds(e *element) bool {
-	switch t.kind {
-	case '#':
-		return e.id == t.value
-	case '.':
-		_, ok := slices.BinarySearch(e.classes, t.value)
-		return ok
-	}
-	return t.value == "*" || e.name == t.value
+	return anyNode
 }

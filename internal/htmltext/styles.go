@@ -3,7 +3,6 @@ package htmltext
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/css"
@@ -20,18 +19,19 @@ type rule struct {
 
 // styles holds the CSS of a document, and works out the look of each element.
 type styles struct {
-	rules  map[test][]*rule         // by the last test of their selector
+	rules  map[key][]*rule
 	inline map[string][]declaration // by the text of the attribute, which mail repeats a lot
 	count  int                      // of rules
 	size   int                      // of the sheets, in bytes
-	steps  int
+	budget budget
+	list   []declaration // of the element in hand
 }
 
 func newStyles() *styles {
-	return &styles{rules: map[test][]*rule{}, inline: map[string][]declaration{}}
+	return &styles{rules: map[key][]*rule{}, inline: map[string][]declaration{}}
 }
 
-func (s *styles) overLimit() bool { return s.size > maxStyles || s.steps > maxSteps }
+func (s *styles) overLimit() bool { return s.size > maxStyles || s.budget.isSpent() }
 
 // addSheet adds the rules of a <style> with that media attribute.
 func (s *styles) addSheet(sheet, media string) {
@@ -54,15 +54,11 @@ func (s *styles) addSheet(sheet, media string) {
 				return
 			}
 		case css.BeginAtRuleGrammar:
-			var inside block
-			if string(name) == "@media" {
-				inside.screens = current.screens.narrowed(source(p.Values()))
-			}
-			blocks = append(blocks, inside)
+			blocks = append(blocks, block{screens: current.screens.inside(string(name), source(p.Values()))})
 		case css.BeginRulesetGrammar:
-			inside := block{screens: current.screens, selectors: parseSelectors(p.Values())}
-			blocks = append(blocks, inside)
-		case css.DeclarationGrammar:
+			selectors, _ := parseSelectors(p.Values())
+			blocks = append(blocks, block{screens: current.screens, selectors: selectors})
+		case css.DeclarationGrammar, css.CustomPropertyGrammar:
 			if len(current.selectors) > 0 {
 				current.declarations = appendDeclaration(current.declarations, name, p.Values())
 			}
@@ -81,28 +77,72 @@ func (s *styles) add(r *rule) {
 	}
 	s.count++
 	r.order, r.specificity = s.count, r.selector.specificity()
-	last := r.selector[len(r.selector)-1]
-	s.rules[last] = append(s.rules[last], r)
+	k := r.selector.key()
+	s.rules[k] = append(s.rules[k], r)
 }
 
 // apply works out how e looks on each screen.
 func (s *styles) apply(e *element) {
-	s.steps += (len(e.style) + len(e.class) + len(e.id) + len(e.href)) / stepBytes
-	rules, inline := s.matching(e), s.parseInline(e.style)
-	var onDesktop style
-	onDesktop.cascade(e.hints, rules, inline, desktop)
-	e.looks[desktop] = e.parent.looks[desktop].with(e, &onDesktop)
+	for _, a := range e.Attr {
+		s.budget.spend(1 + len(a.Val)/stepBytes)
+	}
+	rules, inline := s.matching(e), s.parseInline(e.attr("style"))
+	onDesktop := s.applyOn(desktop, e, rules, inline)
 	e.isBlock = e.role.isBlock() || onDesktop[display] == "block"
-	e.marks = e.parent.marks | marksOf(e.atom, &onDesktop)
+	e.marks = e.parent.marks | marksOf(e.DataAtom, &onDesktop)
 
 	isResponsive := slices.ContainsFunc(rules, func(r *rule) bool { return r.screens[phone] != r.screens[desktop] })
 	if !isResponsive && e.parent.looks[phone] == e.parent.looks[desktop] {
 		e.looks[phone] = e.looks[desktop]
 		return
 	}
-	var onPhone style
-	onPhone.cascade(e.hints, rules, inline, phone)
-	e.looks[phone] = e.parent.looks[phone].with(e, &onPhone)
+	s.applyOn(phone, e, rules, inline)
+}
+
+// applyOn sets the look of e on one screen, and returns the style that it has there.
+func (s *styles) applyOn(screen int, e *element, rules []*rule, inline []declaration) style {
+	list := s.cascade(screen, e, rules, inline)
+	inherited := e.parent.looks[screen]
+	for _, d := range list {
+		if d.isVariable() {
+			s.budget.spend(storeSteps)
+			inherited.variables = &variable{name: d.name, value: d.value, outer: inherited.variables}
+		}
+	}
+	var own style
+	for _, d := range list {
+		switch {
+		case d.name == "":
+			own[d.property] = d.value
+		case !d.isVariable() && !s.budget.isSpent():
+			for _, p := range appendProperties(nil, d.name, inherited.variables.substitute(d.value, &s.budget), d.important) {
+				own[p.property] = p.value
+			}
+		}
+	}
+	e.looks[screen] = inherited.with(e, &own)
+	return own
+}
+
+// cascade returns the declarations for e on that screen, the strongest last.
+func (s *styles) cascade(screen int, e *element, rules []*rule, inline []declaration) []declaration {
+	s.list = appendHints(s.list[:0], &e.token)
+	add := func(list []declaration, important bool) {
+		for _, d := range list {
+			if d.important == important {
+				s.list = append(s.list, d)
+			}
+		}
+	}
+	for _, important := range []bool{false, true} {
+		for _, r := range rules {
+			if r.screens[screen] {
+				add(r.declarations, important)
+			}
+		}
+		add(inline, important)
+	}
+	return s.list
 }
 
 // matching returns the rules that select e, the strongest last.
@@ -110,23 +150,22 @@ func (s *styles) matching(e *element) []*rule {
 	if len(s.rules) == 0 {
 		return nil
 	}
+	s.budget.spend(storeSteps)
+	e.node = newNode(e)
 	var matched []*rule
-	try := func(last test) {
-		for _, r := range s.rules[last] {
-			if r.selector.matches(e, &s.steps) {
+	try := func(k key) {
+		for _, r := range s.rules[k] {
+			if r.selector.matches(e.node, &s.budget) {
 				matched = append(matched, r)
-				s.steps += len(r.declarations)
+				s.budget.spend(storeSteps * len(r.declarations))
 			}
 		}
 	}
-	e.classes = strings.Fields(e.class)
-	slices.Sort(e.classes)
-	e.classes = slices.Compact(e.classes)
-	try(test{value: "*"})
-	try(test{value: e.name})
-	try(test{kind: '#', value: e.id})
-	for _, class := range e.classes {
-		try(test{kind: '.', value: class})
+	try(anyNode)
+	try(key{name: e.Data})
+	try(key{kind: '#', name: e.attr("id")})
+	for _, class := range e.node.classes {
+		try(key{kind: '.', name: class})
 	}
 	slices.SortFunc(matched, func(a, b *rule) int { return cmp.Or(a.specificity-b.specificity, a.order-b.order) })
 	return matched
@@ -143,23 +182,4 @@ func (s *styles) parseInline(attribute string) []declaration {
 		s.inline[attribute] = list
 	}
 	return list
-}
-
-// cascade sets each property to its strongest declaration on that screen.
-func (s *style) cascade(hints []declaration, rules []*rule, inline []declaration, screen int) {
-	var isImportant [properties]bool
-	set := func(list []declaration) {
-		for _, d := range list {
-			if d.important || !isImportant[d.property] {
-				s[d.property], isImportant[d.property] = d.value, d.important
-			}
-		}
-	}
-	set(hints)
-	for _, r := range rules {
-		if r.screens[screen] {
-			set(r.declarations)
-		}
-	}
-	set(inline)
 }

@@ -1,7 +1,6 @@
 package htmltext
 
 import (
-	"cmp"
 	"slices"
 
 	"golang.org/x/net/html"
@@ -19,9 +18,10 @@ type element struct {
 	looks   [screens]look
 	isBlock bool // by its tag or by its style
 	marks   marks
-	classes []string // sorted
-	carried []token  // the formatting outside a cell, which goes on after it
+	carried []token // the formatting outside a cell, which goes on after it
 	context
+
+	node, lastChild *node // nil without a style sheet
 
 	// Places among the open elements.
 	outer int // of the next one of its family
@@ -30,7 +30,7 @@ type element struct {
 }
 
 // confinesFormatting reports whether formatting is carried neither into e nor out of it.
-func (e *element) confinesFormatting() bool { return e.role == cell || e.atom == atom.Template }
+func (e *element) confinesFormatting() bool { return e.role == cell || e.DataAtom == atom.Template }
 
 // A tree follows which elements are open, and tells a renderer of each. Where
 // tags are missing or out of order it does what a browser does, since that
@@ -48,11 +48,11 @@ type tree struct {
 func newTree(src string, r *renderer) *tree {
 	t := &tree{renderer: r, styles: newStyles(), innermost: map[string]int{}}
 	root, body := impliedTag(atom.Html), impliedTag(atom.Body)
-	last := max(lastTag(src, "style"), lastTag(src, "body"))
+	last := max(lastTag(src, "style"), lastTag(src, "body"), lastTag(src, "html"))
 	for tag := range tokens(src) {
-		switch tag.atom {
+		switch tag.DataAtom {
 		case atom.Style:
-			t.styles.addSheet(tag.text, tag.media)
+			t.styles.addSheet(tag.inside, tag.attr("media"))
 		case atom.Html:
 			root.merge(tag)
 		case atom.Body:
@@ -70,15 +70,15 @@ func newTree(src string, r *renderer) *tree {
 }
 
 func impliedTag(a atom.Atom) *token {
-	return &token{kind: html.StartTagToken, atom: a, name: a.String()}
+	return &token{Token: html.Token{Type: html.StartTagToken, DataAtom: a, Data: a.String()}}
 }
 
 // merge adds the attributes that t lacks, as a browser does with a second <body>.
 func (t *token) merge(other *token) {
-	t.id, t.class, t.style = cmp.Or(t.id, other.id), cmp.Or(t.class, other.class), cmp.Or(t.style, other.style)
-	t.hidden = t.hidden || other.hidden
-	if t.hints == nil {
-		t.hints = other.hints
+	for _, a := range other.Attr {
+		if len(t.Attr) < maxAttributes && !t.has(a.Key) {
+			t.Attr = append(t.Attr, a)
+		}
 	}
 }
 
@@ -92,18 +92,21 @@ func (t *tree) text(s string) {
 }
 
 func (t *tree) start(tag *token) {
-	if tag.atom == atom.Html || tag.atom == atom.Head || tag.atom == atom.Body {
+	if tag.isUnclosed {
+		t.renderer.hide(tag.inside)
+	}
+	if tag.inHead || tag.DataAtom == atom.Html || tag.DataAtom == atom.Head || tag.DataAtom == atom.Body {
 		return
 	}
-	r := roleOf(tag.atom)
+	r := roleOf(tag.DataAtom)
 	t.closeImplied(tag, r)
 	if !r.isBlock() {
 		t.reopen()
 	}
 	t.renderer.open(t.push(tag))
 	// A browser ignores the slash of <div/>, but not that of <path/> in a drawing.
-	isEmpty := tag.kind == html.SelfClosingTagToken && (tag.isUnrendered() || tag.atom == 0 || tag.atom == atom.Svg)
-	if r == void || isEmpty {
+	isEmpty := tag.Type == html.SelfClosingTagToken && (tag.DataAtom == 0 || tag.DataAtom == atom.Svg)
+	if r == void || isEmpty || tag.opensMetadata() {
 		t.closeTop()
 	}
 }
@@ -114,7 +117,7 @@ func (t *tree) closeImplied(tag *token, r role) {
 		t.makeRoomInTable(tag, r)
 		return
 	}
-	if r.isBlock() || tag.atom == atom.Hr {
+	if r.isBlock() || tag.DataAtom == atom.Hr {
 		t.closeInScope(t.innermost["p"])
 	}
 	family := tag.family()
@@ -158,9 +161,9 @@ func (t *tree) makeRoomInTable(tag *token, r role) {
 
 func (t *tree) end(tag *token) {
 	at := t.innermost[tag.family()]
-	switch r := roleOf(tag.atom); {
-	case tag.atom == atom.Html || tag.atom == atom.Body: // What follows is still in the body.
-	case tag.atom == atom.Br:
+	switch r := roleOf(tag.DataAtom); {
+	case tag.DataAtom == atom.Html || tag.DataAtom == atom.Body: // What follows is still in the body.
+	case tag.DataAtom == atom.Br:
 		t.start(impliedTag(atom.Br))
 	case r == table || r.isTablePart():
 		if at >= t.innermost["table"] {
@@ -177,7 +180,7 @@ func (t *tree) end(tag *token) {
 
 // endFormatting ends an element such as <font>, but none of the blocks in it.
 func (t *tree) endFormatting(tag *token, at int) {
-	if i := slices.IndexFunc(t.carried, func(c token) bool { return c.atom == tag.atom }); i >= 0 {
+	if i := slices.IndexFunc(t.carried, func(c token) bool { return c.DataAtom == tag.DataAtom }); i >= 0 {
 		t.carried = slices.Delete(t.carried, i, i+1)
 		return
 	}
@@ -254,7 +257,7 @@ func (t *tree) parentFor(r role) *element {
 func (t *tree) push(tag *token) *element {
 	family, at := tag.family(), len(t.open)
 	e := t.spare()
-	*e = element{token: *tag, role: roleOf(tag.atom), outer: t.innermost[family], block: t.top().block, scope: t.top().scope}
+	*e = element{token: *tag, role: roleOf(tag.DataAtom), outer: t.innermost[family], block: t.top().block, scope: t.top().scope}
 	e.parent = t.parentFor(e.role)
 	if e.role.isBlock() {
 		e.block = at
