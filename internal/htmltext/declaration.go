@@ -1,6 +1,7 @@
 package htmltext
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"slices"
@@ -97,8 +98,8 @@ func hintedProperty(tag atom.Atom, attribute string) (property, bool) {
 
 // appendHints adds what attributes such as bgcolor say.
 func appendHints(list []declaration, t *token) []declaration {
-	for _, a := range t.Attr {
-		switch p, ok := hintedProperty(t.DataAtom, a.Key); {
+	for _, a := range t.attributes {
+		switch p, ok := hintedProperty(t.atom, a.Key); {
 		case ok && p == fontSize: // Even the least <font size> can be read.
 			list = append(list, declaration{property: p, value: "medium"})
 		case ok:
@@ -124,12 +125,14 @@ func parseInline(style string) []declaration {
 
 // appendDeclaration adds a declaration as the parser gives it, if it bears on the text.
 func appendDeclaration(list []declaration, rawName []byte, tokens []css.Token) []declaration {
-	d := declaration{name: strings.ToLower(unescape(string(rawName)))}
-	if _, ok := propertyNamed[d.name]; !ok && !d.isVariable() {
+	_, isKnown := propertyNamed[string(rawName)]
+	isEscaped := bytes.IndexByte(rawName, '\\') >= 0
+	if !isKnown && !isEscaped && !bytes.HasPrefix(rawName, []byte("--")) {
 		return list
 	}
-	d.value, d.important = strings.CutSuffix(strings.ToLower(source(tokens)), "!important")
-	d.value = normalized(d.value)
+	d := declaration{name: strings.ToLower(unescape(string(rawName)))}
+	value, important := strings.CutSuffix(strings.ToLower(source(tokens)), "!important")
+	d.value, d.important = normalized(value), important
 	if d.isVariable() || strings.Contains(d.value, "var(") {
 		return append(list, d)
 	}
@@ -143,7 +146,10 @@ func normalized(value string) string {
 
 // appendProperties adds what a name and a value without variables say, unless a browser would ignore them.
 func appendProperties(list []declaration, name, value string, important bool) []declaration {
-	p := propertyNamed[name]
+	p, ok := propertyNamed[name]
+	if !ok {
+		return list
+	}
 	switch name {
 	case "font":
 		value = findPart(value, isFontSize)
@@ -220,11 +226,11 @@ func isFontSize(value string) bool {
 }
 
 func source(tokens []css.Token) string {
-	var b strings.Builder
+	text := make([]byte, 0, maxValue)
 	for _, t := range tokens {
-		b.Write(t.Data)
+		text = append(text, t.Data...)
 	}
-	return unescape(b.String())
+	return unescape(string(text))
 }
 
 var escape = regexp.MustCompile(`\\[[:xdigit:]]{1,6}\s?|\\.`)

@@ -12,6 +12,7 @@ package htmltext
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 )
@@ -56,20 +57,25 @@ type Result struct {
 
 // Convert returns the text of the HTML in src.
 func Convert(src string, o Options) Result {
+	if src == "" {
+		return Result{}
+	}
 	cut := len(src) > maxSource
-	// Broken bytes are mended first, or they could join across a tag.
-	src = strings.ToValidUTF8(src[:min(len(src), maxSource)], "\ufffd")
+	src = src[:min(len(src), maxSource)]
+	if !utf8.ValidString(src) { // Broken bytes are mended first, or they could join across a tag.
+		src = strings.ToValidUTF8(src, "\ufffd")
+	}
 
 	r := &renderer{emphasis: o.Emphasis}
-	t := newTree(src, r)
-	for token := range tokens(src) {
-		if token.Type == html.ErrorToken || t.overLimit() || r.out.Len() > o.MaxBytes {
+	t, rest := newTree(src, r)
+	for token := range tokens(rest) {
+		if token.kind == html.ErrorToken || t.overLimit() || r.out.Len() > o.MaxBytes {
 			cut = true
 			break
 		}
-		switch token.Type {
+		switch token.kind {
 		case html.TextToken:
-			t.text(token.Data)
+			t.text(token.text)
 		case html.EndTagToken:
 			t.end(token)
 		default:

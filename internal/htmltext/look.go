@@ -67,9 +67,9 @@ func (l look) with(e *element, s *style) look {
 		}
 	}
 	switch v := s[textColor]; {
-	case v == "" && e.DataAtom == atom.A && e.has("href"):
+	case v == "" && e.atom == atom.A && e.has("href"):
 		l.color = linkBlue
-	case v == "initial", v == "" && (e.DataAtom == atom.Button || e.DataAtom == atom.Mark):
+	case v == "initial", v == "" && (e.atom == atom.Button || e.atom == atom.Mark):
 		l.color = black
 	case !inherits(v):
 		l.color = parseColor(v, l.color)
@@ -97,7 +97,7 @@ func (s *style) removes(e *element) bool {
 	switch {
 	case s[display] == "none", s[display] == "" && e.has("hidden"):
 		return true
-	case e.DataAtom == atom.Img:
+	case e.atom == atom.Img:
 		return s.isTiny(width, height, maxWidth, maxHeight)
 	case isZeroArea(s[filter]):
 		return true

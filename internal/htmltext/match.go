@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/net/html/atom"
 )
 
 // Selectors are matched here because cascadia needs the whole document as a
@@ -13,7 +11,8 @@ import (
 
 // A node is what a selector can ask of an element as it opens.
 type node struct {
-	tag      token
+	name string
+	attributes
 	classes  []string // sorted
 	parent   *node
 	previous *node // sibling
@@ -22,7 +21,7 @@ type node struct {
 
 // newNode returns the node of e, which becomes the last child of its parent.
 func newNode(e *element) *node {
-	n := &node{tag: e.token, classes: strings.Fields(e.attr("class")), parent: e.parent.node, previous: e.parent.lastChild, place: 1}
+	n := &node{name: e.name, attributes: e.attributes, classes: strings.Fields(e.attr("class")), parent: e.parent.node, previous: e.parent.lastChild, place: 1}
 	slices.Sort(n.classes)
 	n.classes = slices.Compact(n.classes)
 	if n.previous != nil {
@@ -66,17 +65,17 @@ func (t *test) holds(n *node, b *budget) bool {
 	b.spend(1 + len(t.name)/stepBytes)
 	switch t.kind {
 	case 0:
-		return t.name == "*" || t.name == n.tag.Data
+		return t.name == "*" || t.name == n.name
 	case '.':
 		_, ok := slices.BinarySearch(n.classes, t.name)
 		return ok
 	}
-	b.spend(len(n.tag.Attr))
+	b.spend(len(n.attributes))
 	switch t.kind {
 	case '#':
-		return n.tag.attr("id") == t.name
+		return n.attr("id") == t.name
 	case '[':
-		value, ok := n.tag.lookup(t.name)
+		value, ok := n.lookup(t.name)
 		b.spend(len(value) / stepBytes)
 		return ok && t.accepts(value)
 	}
@@ -112,9 +111,9 @@ func (t *test) isInClass(n *node, b *budget) bool {
 	case "nth-child(":
 		return strconv.Itoa(n.place) == t.value
 	case "link":
-		return n.tag.DataAtom == atom.A && n.tag.has("href")
+		return n.name == "a" && n.has("href")
 	case "checked":
-		return n.tag.has("checked")
+		return n.has("checked")
 	}
 	isAny := slices.ContainsFunc(t.inner, func(s selector) bool { return s.matches(n, b) })
 	return isAny == (t.name == "is(")

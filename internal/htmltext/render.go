@@ -48,7 +48,8 @@ func (r *renderer) text(s string, e *element) {
 	s = printable.Visible(s)
 	trimmed := strings.TrimSpace(s)
 	if trimmed != "" {
-		r.withHidden.WriteString(trimmed + " ")
+		r.withHidden.WriteString(trimmed)
+		r.withHidden.WriteByte(' ')
 	}
 	switch {
 	case trimmed == "" && !e.preformatted:
@@ -89,7 +90,7 @@ func (r *renderer) prepare(text string, e *element) {
 // inherit gives e its context.
 func (r *renderer) inherit(e *element) {
 	e.context = e.parent.context
-	switch e.DataAtom {
+	switch e.atom {
 	case atom.Blockquote:
 		e.quotes++
 	case atom.Pre:
@@ -99,7 +100,7 @@ func (r *renderer) inherit(e *element) {
 	case atom.Table:
 		e.grid = &grid{}
 	case atom.Ul, atom.Ol:
-		e.list = &list{numbered: e.DataAtom == atom.Ol, next: number(e.attr("start"))}
+		e.list = &list{numbered: e.atom == atom.Ol, next: number(e.attr("start"))}
 		if outer := e.parent.list; outer != nil {
 			e.list.depth = outer.depth + 1
 		}
@@ -112,7 +113,7 @@ func (r *renderer) open(e *element) {
 		return
 	}
 	r.edge(e)
-	switch e.DataAtom {
+	switch e.atom {
 	case atom.Br:
 		r.newline()
 	case atom.Li:
@@ -131,7 +132,7 @@ func (r *renderer) close(e *element) {
 		return
 	}
 	r.edge(e)
-	if e.DataAtom == atom.Li {
+	if e.atom == atom.Li {
 		r.bullet = ""
 	}
 }
@@ -139,12 +140,12 @@ func (r *renderer) close(e *element) {
 // edge does what is the same at both ends of an element.
 func (r *renderer) edge(e *element) {
 	switch {
-	case e.role == paragraph, e.DataAtom == atom.Hr:
+	case e.role == paragraph, e.atom == atom.Hr:
 		r.separate(paragraphBreak)
-	case e.role == table, e.role == row, e.DataAtom == atom.Blockquote:
+	case e.role == table, e.role == row, e.atom == atom.Blockquote:
 		r.cells.endRow()
 		r.separate(lineBreak)
-	case e.role == cell, e.DataAtom == atom.Button:
+	case e.role == cell, e.atom == atom.Button:
 		r.space = true
 	case e.isBlock && e.role != void:
 		r.separate(lineBreak)

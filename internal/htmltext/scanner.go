@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // A scanner is a tokenizer that knows its place in the source.
@@ -15,6 +16,7 @@ type scanner struct {
 	offset    int            // where the current token ends
 	last      map[string]int // the results of lastTag
 	overLimit bool
+	kept      strings.Builder
 
 	unread     string // what the tokenizer has yet to get
 	separators int    // in what it got for the current token
@@ -30,6 +32,36 @@ func (s *scanner) next() bool {
 	s.kind = s.z.Next()
 	s.offset += len(s.z.Raw())
 	return s.kind != html.ErrorToken && !s.overLimit
+}
+
+// token returns the current token, with at most one attribute past the limit.
+func (s *scanner) token() token {
+	if s.kind == html.TextToken {
+		return token{kind: s.kind, text: s.keep(s.z.Text())}
+	}
+	source := s.src[s.offset-len(s.z.Raw()) : s.offset]
+	name, more := s.z.TagName()
+	t := token{kind: s.kind, atom: atom.Lookup(name), name: atom.String(name)}
+	if more {
+		t.attributes = make([]html.Attribute, 0, min(strings.Count(source, `="`), maxAttributes))
+	}
+	for more && len(t.attributes) <= maxAttributes {
+		var key, value []byte
+		key, value, more = s.z.TagAttr()
+		t.attributes = append(t.attributes, html.Attribute{Key: s.keep(key), Val: s.keep(value)})
+	}
+	return t
+}
+
+// keep returns b as a string, which shares its allocation with others.
+func (s *scanner) keep(b []byte) string {
+	const blockSize = 4096
+	if s.kept.Cap()-s.kept.Len() < len(b) {
+		s.kept.Reset()
+		s.kept.Grow(max(len(b), blockSize))
+	}
+	s.kept.Write(b)
+	return s.kept.String()[s.kept.Len()-len(b):]
 }
 
 // Read feeds the tokenizer, and stops it in a token that may hold a flood of

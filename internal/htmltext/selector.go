@@ -22,9 +22,7 @@ type test struct {
 	inner    []selector // of :not and :is
 }
 
-const combinators = " >+~"
-
-func (t *test) isStep() bool { return strings.IndexByte(combinators, t.kind) >= 0 }
+func (t *test) isStep() bool { return t.kind == ' ' || t.kind == '>' || t.kind == '+' || t.kind == '~' }
 
 // parseSelectors returns those of a list that it can read, and whether that is all.
 func parseSelectors(tokens []css.Token) (list []selector, isComplete bool) {
@@ -63,7 +61,7 @@ func parseSelector(tokens []css.Token) (selector, bool) {
 	if len(tokens) == 0 || len(tokens) > maxTokens {
 		return nil, false
 	}
-	var s selector
+	s := make(selector, 0, len(tokens)/2+1)
 	for len(tokens) > 0 {
 		t, size := parseTest(tokens)
 		if size == 0 {
@@ -82,7 +80,7 @@ func parseTest(tokens []css.Token) (test, int) {
 		return test{name: strings.ToLower(text)}, 1
 	case tokens[0].TokenType == css.HashToken:
 		return test{kind: '#', name: text[1:]}, 1
-	case len(text) == 1 && strings.Contains(combinators, text):
+	case text == " ", text == ">", text == "+", text == "~":
 		return test{kind: text[0]}, 1
 	case len(tokens) == 1:
 		return test{}, 0
@@ -161,6 +159,9 @@ func (s selector) key() key {
 		}
 		if t.kind == 0 || t.kind == '#' || t.kind == '.' {
 			return key{kind: t.kind, name: t.name}
+		}
+		if t.name == "class" && t.operator == "=" && t.value != "" && !strings.Contains(t.value, " ") {
+			return key{kind: '.', name: t.value} // as older mail writes a class
 		}
 	}
 	return anyNode

@@ -33,18 +33,19 @@ func newStyles() *styles {
 
 func (s *styles) overLimit() bool { return s.size > maxStyles || s.budget.isSpent() }
 
+// A cssBlock is an at-rule or a rule whose end has not been read.
+type cssBlock struct {
+	screens      screenSet
+	selectors    []css.Token
+	declarations []declaration
+}
+
 // addSheet adds the rules of a <style> with that media attribute.
 func (s *styles) addSheet(sheet, media string) {
 	if s.size += len(sheet); s.overLimit() {
 		return
 	}
-	// A block is an at-rule or a rule whose end has not been read.
-	type block struct {
-		screens      screenSet
-		selectors    []selector
-		declarations []declaration
-	}
-	blocks := []block{{screens: screenSet{true, true}.narrowed(media)}}
+	blocks := []cssBlock{{screens: screenSet{true, true}.narrowed(media)}}
 	p := css.NewParser(parse.NewInputString(sheet), false)
 	for {
 		current := &blocks[len(blocks)-1]
@@ -54,42 +55,41 @@ func (s *styles) addSheet(sheet, media string) {
 				return
 			}
 		case css.BeginAtRuleGrammar:
-			blocks = append(blocks, block{screens: current.screens.inside(string(name), source(p.Values()))})
+			blocks = append(blocks, cssBlock{screens: current.screens.inside(string(name), source(p.Values()))})
 		case css.BeginRulesetGrammar:
-			selectors, _ := parseSelectors(p.Values())
-			blocks = append(blocks, block{screens: current.screens, selectors: selectors})
+			blocks = append(blocks, cssBlock{screens: current.screens, selectors: slices.Clone(p.Values())})
 		case css.DeclarationGrammar, css.CustomPropertyGrammar:
-			if len(current.selectors) > 0 {
+			if current.screens != (screenSet{}) {
 				current.declarations = appendDeclaration(current.declarations, name, p.Values())
 			}
 		case css.EndRulesetGrammar, css.EndAtRuleGrammar:
-			for _, selector := range current.selectors {
-				s.add(&rule{selector: selector, screens: current.screens, declarations: current.declarations})
-			}
+			s.addRules(current)
 			blocks = blocks[:max(len(blocks)-1, 1)]
 		}
 	}
 }
 
-func (s *styles) add(r *rule) {
-	if len(r.declarations) == 0 || r.screens == (screenSet{}) {
+func (s *styles) addRules(b *cssBlock) {
+	if len(b.declarations) == 0 {
 		return
 	}
-	s.count++
-	r.order, r.specificity = s.count, r.selector.specificity()
-	k := r.selector.key()
-	s.rules[k] = append(s.rules[k], r)
+	selectors, _ := parseSelectors(b.selectors)
+	for _, selector := range selectors {
+		s.count++
+		r := &rule{selector: selector, screens: b.screens, specificity: selector.specificity(), order: s.count, declarations: b.declarations}
+		s.rules[selector.key()] = append(s.rules[selector.key()], r)
+	}
 }
 
 // apply works out how e looks on each screen.
 func (s *styles) apply(e *element) {
-	for _, a := range e.Attr {
+	for _, a := range e.attributes {
 		s.budget.spend(1 + len(a.Val)/stepBytes)
 	}
 	rules, inline := s.matching(e), s.parseInline(e.attr("style"))
 	onDesktop := s.applyOn(desktop, e, rules, inline)
 	e.isBlock = e.role.isBlock() || onDesktop[display] == "block"
-	e.marks = e.parent.marks | marksOf(e.DataAtom, &onDesktop)
+	e.marks = e.parent.marks | marksOf(e.atom, &onDesktop)
 
 	isResponsive := slices.ContainsFunc(rules, func(r *rule) bool { return r.screens[phone] != r.screens[desktop] })
 	if !isResponsive && e.parent.looks[phone] == e.parent.looks[desktop] {
@@ -162,8 +162,10 @@ func (s *styles) matching(e *element) []*rule {
 		}
 	}
 	try(anyNode)
-	try(key{name: e.Data})
-	try(key{kind: '#', name: e.attr("id")})
+	try(key{name: e.name})
+	if id := e.attr("id"); id != "" {
+		try(key{kind: '#', name: id})
+	}
 	for _, class := range e.node.classes {
 		try(key{kind: '.', name: class})
 	}

@@ -50,7 +50,7 @@ func roleOf(tag atom.Atom) role {
 // family returns the name under which t is looked for among the open elements.
 // The tags of one family end each other.
 func (t *token) family() string {
-	switch t.DataAtom {
+	switch t.atom {
 	case atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		return "h1"
 	case atom.Thead, atom.Tfoot:
@@ -60,15 +60,15 @@ func (t *token) family() string {
 	case atom.Dt:
 		return "dd"
 	}
-	return t.Data
+	return t.name
 }
 
 // isUnrendered reports whether a browser shows nothing of t, whatever its style.
 func (t *token) isUnrendered() bool {
-	switch t.DataAtom {
+	switch t.atom {
 	case atom.Template, atom.Iframe, atom.Noembed, atom.Noframes, atom.Datalist, atom.Rp, atom.Desc,
 		atom.Script, atom.Style, atom.Title:
 		return true
 	}
-	return t.DataAtom == atom.Dialog && !t.has("open")
+	return t.atom == atom.Dialog && !t.has("open")
 }

@@ -10,18 +10,22 @@ import (
 
 // A token is a tag or a run of text.
 type token struct {
-	html.Token
-	end    int  // where it ends in the source
-	inHead bool // nothing up to here is for the reader
+	kind html.TokenType
+	atom atom.Atom // zero for a tag that HTML does not know
+	name string
+	text string // of a text token, or the inside of an element such as <style>
+	attributes
 
-	// Of an element that is not for the reader, such as <style>.
-	inside     string
-	isUnclosed bool // so inside is the rest of the source
+	end        int  // where it ends in the source
+	inHead     bool // nothing up to here is for the reader
+	isUnclosed bool // it is an element such as <style>, and text is the rest of the source
 }
 
-// lookup returns the value of an attribute, and whether t has it.
-func (t *token) lookup(name string) (string, bool) {
-	for _, a := range t.Attr {
+type attributes []html.Attribute
+
+// lookup returns the value of an attribute, and whether there is one.
+func (list attributes) lookup(name string) (string, bool) {
+	for _, a := range list {
 		if a.Key == name {
 			return a.Val, true
 		}
@@ -29,13 +33,13 @@ func (t *token) lookup(name string) (string, bool) {
 	return "", false
 }
 
-func (t *token) attr(name string) string {
-	value, _ := t.lookup(name)
+func (list attributes) attr(name string) string {
+	value, _ := list.lookup(name)
 	return value
 }
 
-func (t *token) has(name string) bool {
-	_, ok := t.lookup(name)
+func (list attributes) has(name string) bool {
+	_, ok := list.lookup(name)
 	return ok
 }
 
@@ -46,17 +50,19 @@ func tokens(src string) iter.Seq[*token] {
 	return func(yield func(*token) bool) {
 		s := scanner{src: src, last: map[string]int{}}
 		s.seek(0)
-		t := token{inHead: true}
+		var t token
+		inHead := true
 		for s.next() {
-			t = token{Token: s.z.Token(), inHead: t.inHead}
-			if len(t.Attr) > maxAttributes {
+			t = s.token()
+			if len(t.attributes) > maxAttributes {
 				s.overLimit = true
 				break
 			}
-			if t.Type == html.CommentToken || t.Type == html.DoctypeToken {
+			if t.kind == html.CommentToken || t.kind == html.DoctypeToken {
 				continue
 			}
-			t.inHead = t.inHead && t.fitsHead()
+			inHead = inHead && t.fitsHead()
+			t.inHead = inHead
 			switch {
 			case t.opensMetadata():
 				s.readInside(&t)
@@ -69,7 +75,7 @@ func tokens(src string) iter.Seq[*token] {
 			}
 		}
 		if s.overLimit {
-			yield(&token{Token: html.Token{Type: html.ErrorToken}})
+			yield(&token{kind: html.ErrorToken})
 		}
 	}
 }
@@ -80,36 +86,36 @@ func tokens(src string) iter.Seq[*token] {
 func (s *scanner) readInside(t *token) {
 	start := s.offset
 	switch {
-	case s.hasAhead("/" + t.Data):
-	case t.Data == "xml", t.inHead && t.Type == html.SelfClosingTagToken:
+	case s.hasAhead("/" + t.name):
+	case t.name == "xml", t.inHead && t.kind == html.SelfClosingTagToken:
 		s.z.NextIsNotRawText()
 		return
 	case t.inHead && s.hasAhead("body"):
 		s.seek(start + indexTag(s.src[start:], "body"))
-		t.inside = s.src[start:s.offset]
+		t.text = s.src[start:s.offset]
 		return
 	}
 	for end := start; s.next(); end = s.offset {
-		if name, _ := s.z.TagName(); s.kind == html.EndTagToken && string(name) == t.Data {
-			t.inside = s.src[start:end]
+		if name, _ := s.z.TagName(); s.kind == html.EndTagToken && string(name) == t.name {
+			t.text = s.src[start:end]
 			return
 		}
 	}
-	t.inside, t.isUnclosed = s.src[start:], true
+	t.text, t.isUnclosed = s.src[start:], true
 }
 
 // opensMetadata reports whether t begins an element that is not for the reader.
 func (t *token) opensMetadata() bool {
-	isStart := t.Type == html.StartTagToken || t.Type == html.SelfClosingTagToken
-	return isStart && (t.DataAtom == atom.Script || t.DataAtom == atom.Style || t.DataAtom == atom.Title || t.Data == "xml")
+	isStart := t.kind == html.StartTagToken || t.kind == html.SelfClosingTagToken
+	return isStart && (t.atom == atom.Script || t.atom == atom.Style || t.atom == atom.Title || t.name == "xml")
 }
 
 // fitsHead reports whether t may stand before the body begins.
 func (t *token) fitsHead() bool {
-	switch t.DataAtom {
+	switch t.atom {
 	case atom.Html, atom.Head, atom.Meta, atom.Link, atom.Base:
 		return true
 	}
-	isBlank := t.Type == html.TextToken && strings.Trim(t.Data, " \t\r\n\ufeff") == ""
+	isBlank := t.kind == html.TextToken && strings.Trim(t.text, " \t\r\n\ufeff") == ""
 	return isBlank || t.opensMetadata()
 }

@@ -30,7 +30,7 @@ type element struct {
 }
 
 // confinesFormatting reports whether formatting is carried neither into e nor out of it.
-func (e *element) confinesFormatting() bool { return e.role == cell || e.DataAtom == atom.Template }
+func (e *element) confinesFormatting() bool { return e.role == cell || e.atom == atom.Template }
 
 // A tree follows which elements are open, and tells a renderer of each. Where
 // tags are missing or out of order it does what a browser does, since that
@@ -44,19 +44,23 @@ type tree struct {
 }
 
 // newTree reads ahead in src for what applies to all of it, wherever it stands:
-// the style sheets, and the attributes of <html> and <body>.
-func newTree(src string, r *renderer) *tree {
-	t := &tree{renderer: r, styles: newStyles(), innermost: map[string]int{}}
+// the style sheets, and the attributes of <html> and <body>. It returns the rest of
+// src after its head, which has nothing else to give.
+func newTree(src string, r *renderer) (t *tree, rest string) {
+	t, rest = &tree{renderer: r, styles: newStyles(), innermost: map[string]int{}}, src
 	root, body := impliedTag(atom.Html), impliedTag(atom.Body)
 	last := max(lastTag(src, "style"), lastTag(src, "body"), lastTag(src, "html"))
 	for tag := range tokens(src) {
-		switch tag.DataAtom {
+		switch tag.atom {
 		case atom.Style:
-			t.styles.addSheet(tag.inside, tag.attr("media"))
+			t.styles.addSheet(tag.text, tag.attr("media"))
 		case atom.Html:
 			root.merge(tag)
 		case atom.Body:
 			body.merge(tag)
+		}
+		if tag.inHead && !tag.isUnclosed {
+			rest = src[tag.end:]
 		}
 		if tag.end > last {
 			break
@@ -66,18 +70,18 @@ func newTree(src string, r *renderer) *tree {
 	t.open = []*element{{looks: [screens]look{defaultLook, defaultLook}}}
 	t.push(root)
 	t.push(body)
-	return t
+	return t, rest
 }
 
 func impliedTag(a atom.Atom) *token {
-	return &token{Token: html.Token{Type: html.StartTagToken, DataAtom: a, Data: a.String()}}
+	return &token{kind: html.StartTagToken, atom: a, name: a.String()}
 }
 
 // merge adds the attributes that t lacks, as a browser does with a second <body>.
 func (t *token) merge(other *token) {
-	for _, a := range other.Attr {
-		if len(t.Attr) < maxAttributes && !t.has(a.Key) {
-			t.Attr = append(t.Attr, a)
+	for _, a := range other.attributes {
+		if len(t.attributes) < maxAttributes && !t.has(a.Key) {
+			t.attributes = append(t.attributes, a)
 		}
 	}
 }
@@ -93,19 +97,19 @@ func (t *tree) text(s string) {
 
 func (t *tree) start(tag *token) {
 	if tag.isUnclosed {
-		t.renderer.hide(tag.inside)
+		t.renderer.hide(tag.text)
 	}
-	if tag.inHead || tag.DataAtom == atom.Html || tag.DataAtom == atom.Head || tag.DataAtom == atom.Body {
+	if tag.inHead || tag.atom == atom.Html || tag.atom == atom.Head || tag.atom == atom.Body {
 		return
 	}
-	r := roleOf(tag.DataAtom)
+	r := roleOf(tag.atom)
 	t.closeImplied(tag, r)
 	if !r.isBlock() {
 		t.reopen()
 	}
 	t.renderer.open(t.push(tag))
 	// A browser ignores the slash of <div/>, but not that of <path/> in a drawing.
-	isEmpty := tag.Type == html.SelfClosingTagToken && (tag.DataAtom == 0 || tag.DataAtom == atom.Svg)
+	isEmpty := tag.kind == html.SelfClosingTagToken && (tag.atom == 0 || tag.atom == atom.Svg)
 	if r == void || isEmpty || tag.opensMetadata() {
 		t.closeTop()
 	}
@@ -117,7 +121,7 @@ func (t *tree) closeImplied(tag *token, r role) {
 		t.makeRoomInTable(tag, r)
 		return
 	}
-	if r.isBlock() || tag.DataAtom == atom.Hr {
+	if r.isBlock() || tag.atom == atom.Hr {
 		t.closeInScope(t.innermost["p"])
 	}
 	family := tag.family()
@@ -161,9 +165,9 @@ func (t *tree) makeRoomInTable(tag *token, r role) {
 
 func (t *tree) end(tag *token) {
 	at := t.innermost[tag.family()]
-	switch r := roleOf(tag.DataAtom); {
-	case tag.DataAtom == atom.Html || tag.DataAtom == atom.Body: // What follows is still in the body.
-	case tag.DataAtom == atom.Br:
+	switch r := roleOf(tag.atom); {
+	case tag.atom == atom.Html || tag.atom == atom.Body: // What follows is still in the body.
+	case tag.atom == atom.Br:
 		t.start(impliedTag(atom.Br))
 	case r == table || r.isTablePart():
 		if at >= t.innermost["table"] {
@@ -180,7 +184,7 @@ func (t *tree) end(tag *token) {
 
 // endFormatting ends an element such as <font>, but none of the blocks in it.
 func (t *tree) endFormatting(tag *token, at int) {
-	if i := slices.IndexFunc(t.carried, func(c token) bool { return c.DataAtom == tag.DataAtom }); i >= 0 {
+	if i := slices.IndexFunc(t.carried, func(c token) bool { return c.atom == tag.atom }); i >= 0 {
 		t.carried = slices.Delete(t.carried, i, i+1)
 		return
 	}
@@ -257,7 +261,7 @@ func (t *tree) parentFor(r role) *element {
 func (t *tree) push(tag *token) *element {
 	family, at := tag.family(), len(t.open)
 	e := t.spare()
-	*e = element{token: *tag, role: roleOf(tag.DataAtom), outer: t.innermost[family], block: t.top().block, scope: t.top().scope}
+	*e = element{token: *tag, role: roleOf(tag.atom), outer: t.innermost[family], block: t.top().block, scope: t.top().scope}
 	e.parent = t.parentFor(e.role)
 	if e.role.isBlock() {
 		e.block = at

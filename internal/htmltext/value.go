@@ -22,13 +22,13 @@ var shareOf = map[string]float64{"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 // pixels returns the size of a length, in which 1em and 100% are whole. For any
 // other value it returns NaN, which is neither small nor large.
 func pixels(value string, whole float64) float64 {
+	if value == "" {
+		return math.NaN()
+	}
 	if inner, ok := strings.CutPrefix(value, "calc("); ok { // Sums are not worked out.
 		value = strings.TrimSuffix(inner, ")")
 	}
 	number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%")
-	if number == "" {
-		return math.NaN()
-	}
 	n, err := strconv.ParseFloat(number, 64)
 	if err != nil {
 		return math.NaN()
