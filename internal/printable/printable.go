@@ -38,6 +38,8 @@ func isUnsafe(r rune) bool {
 	if r <= unicode.MaxLatin1 {
 		return unicode.IsControl(r)
 	}
-	const firstTag, lastTag = 0xE0000, 0xE007F // an invisible copy of ASCII, which a model can read
-	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || r >= firstTag && r <= lastTag
+	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) || isTag(r)
 }
+
+// isTag reports whether r is of Unicode's invisible copy of ASCII, which a model can read.
+func isTag(r rune) bool { return r >= 0xE0000 && r <= 0xE007F }

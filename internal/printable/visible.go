@@ -1,6 +1,7 @@
 package printable
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -8,8 +9,8 @@ import (
 
 // Visible returns s without the characters that show nothing: the padding of
 // newsletters, soft hyphens and direction marks. Spaces among them become one.
-// A joiner inside a word or an emoji stays, and so does a direction override,
-// which can disguise text and is for [Text] to spell out.
+// What shapes a letter or an emoji stays. So do direction overrides and tag
+// characters, which disguise text and are for [Text] to spell out.
 func Visible(s string) string {
 	var b strings.Builder
 	for {
@@ -21,10 +22,10 @@ func Visible(s string) string {
 		after := strings.TrimLeftFunc(s[start:], isBlank)
 		run := s[len(before) : len(s)-len(after)]
 		b.WriteString(before)
-		switch {
-		case joins(before, run):
-			b.WriteString(run)
-		case strings.ContainsFunc(run, isGap):
+		if isShaped(before, after) {
+			b.WriteString(shaper.FindString(run))
+		}
+		if strings.ContainsFunc(run, isGap) {
 			b.WriteByte(' ')
 		}
 		s = after
@@ -35,24 +36,34 @@ func Visible(s string) string {
 	return b.String() + s
 }
 
-// joins reports whether run is one joiner, after a character that it can shape.
-func joins(before, run string) bool {
-	isJoiner := run == "\u200c" || run == "\u200d"
-	return isJoiner && before != "" && before[len(before)-1] >= utf8.RuneSelf
+// shaper matches what a run keeps: its first variation selector, and a joiner that
+// ends it there. Any more is padding, or data that only a program can read.
+var shaper = regexp.MustCompile(`^[\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}\x{180b}-\x{180f}]?(?:[\x{200c}\x{200d}]$)?`)
+
+// isShaped reports whether before ends in a character that can have other shapes.
+func isShaped(before, after string) bool {
+	const keycap = "\u20e3"
+	return before != "" && (before[len(before)-1] >= utf8.RuneSelf || strings.HasPrefix(after, keycap))
 }
 
 func isBlank(r rune) bool { return isInvisible(r) || isGap(r) }
 
 // isGap reports whether r leaves a gap in a line.
-func isGap(r rune) bool { return unicode.Is(unicode.Zs, r) || r == '\u2800' || r == '\u3164' }
+func isGap(r rune) bool { return unicode.Is(unicode.Zs, r) || r == brailleBlank || r == hangulFiller }
+
+const (
+	softHyphen   = '\u00ad'
+	brailleBlank = '\u2800'
+	hangulFiller = '\u3164'
+)
 
 func isInvisible(r rune) bool {
-	switch r {
-	case '\u00ad', '\u034f', '\u180e', '\u200b', '\u200c', '\u200d', '\ufeff', // without width
-		'\u2060', '\u2061', '\u2062', '\u2063', '\u2064', // invisible operators
-		'\u2800', '\u3164', // blank, though not white space
-		'\u061c', '\u200e', '\u200f', '\u202a', '\u202b', '\u202c', '\u2066', '\u2067', '\u2068', '\u2069': // direction
-		return true
+	if r <= unicode.MaxLatin1 {
+		return r == softHyphen
 	}
-	return false
+	if unicode.Is(unicode.Cf, r) {
+		isOverride := r == '\u202d' || r == '\u202e'
+		return !isOverride && !isTag(r) && !unicode.Is(unicode.Prepended_Concatenation_Mark, r)
+	}
+	return r == brailleBlank || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
