@@ -16,6 +16,8 @@ const maxText = 2 << 20
 const (
 	snippetNotice  = "[snippet only]"
 	plainNotice    = "[its plain-text part says instead:]"
+	excerptNotice  = "[its plain-text part says instead, in part:]"
+	differsNotice  = "[its plain-text part differs]"
 	hiddenNotice   = "[hidden text omitted]"
 	tooLargeNotice = "[cut: the message is too large to read to its end]"
 )
@@ -38,8 +40,8 @@ func Body(m *gmailmcp.Message) string {
 		c.text = snippetNotice + " " + c.text
 	}
 	paragraphs := []string{c.text}
-	if c.plainOnly != "" && !c.isStub {
-		paragraphs = append(paragraphs, plainNotice+"\n"+c.plainOnly)
+	if notice := c.plainNotice(); notice != "" && !c.isStub {
+		paragraphs = append(paragraphs, strings.TrimSpace(notice+"\n"+c.plainOnly))
 	}
 	return strings.TrimLeft(strings.Join(append(paragraphs, c.notices...), "\n\n"), "\n")
 }
@@ -51,11 +53,25 @@ func Printable(s string) string { return printable.Text(printable.Visible(s)) }
 
 // content is what a message says.
 type content struct {
-	text      string
-	isSnippet bool
-	plainOnly string // what the plain part says besides, when text is from the HTML
-	isStub    bool   // the plain part is much shorter than the HTML
-	notices   []string
+	text       string
+	isSnippet  bool
+	plainOnly  string // what the plain part says besides, when text is from the HTML
+	omitsPlain bool   // plainOnly lacks sentences that seem only to reword the HTML
+	isStub     bool   // the plain part is much shorter than the HTML
+	notices    []string
+}
+
+// plainNotice returns what stands above c.plainOnly, or "" if the parts agree.
+func (c content) plainNotice() string {
+	switch {
+	case c.omitsPlain && c.plainOnly == "":
+		return differsNotice
+	case c.omitsPlain:
+		return excerptNotice
+	case c.plainOnly != "":
+		return plainNotice
+	}
+	return ""
 }
 
 // readContent reads both parts of m. For a transcript it marks emphasis, which

@@ -12,7 +12,7 @@ func (h *history) foldClosings(d *document, lines span) []fold {
 	var folds []fold
 	for start := lines.start; start < lines.end; {
 		end := start + 1
-		for end < lines.end && !isRule(d.lines[end].text) && d.lines[end].voice == d.lines[start].voice {
+		for end < lines.end && !beginsBlock(d.lines[end-1], d.lines[end]) {
 			end++
 		}
 		if f, ok := h.foldClosing(d, span{start: start, end: end}); ok {
@@ -21,6 +21,10 @@ func (h *history) foldClosings(d *document, lines span) []fold {
 		start = end
 	}
 	return folds
+}
+
+func beginsBlock(above, l line) bool {
+	return l.voice != above.voice || isRule(l.text) && !isRule(above.text)
 }
 
 // foldClosing looks for the longest closing that ends a block of lines.
@@ -46,7 +50,8 @@ func (h *history) foldClosing(d *document, block span) (fold, bool) {
 			h.closings[key] = place{message: newest, offset: words.start}
 			continue
 		}
-		if seen.message != newest && d.wording.repeats(words, h.messages[seen.message].wording, seen.offset) {
+		// Mail programs drop the space before a footer's links.
+		if seen.message != newest && d.wording.repeats(words, h.messages[seen.message].wording, seen.offset, wordStart) {
 			return fold{kind: sameClosing, lines: span{start: i, end: block.end}, source: seen.message}, true
 		}
 	}

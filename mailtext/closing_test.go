@@ -13,12 +13,16 @@ const (
 )
 
 func TestClosingIsShownOnce(t *testing.T) {
-	for _, closing := range []string{"-- \nAnn Lee, Acme", listFooter, signature} {
+	for _, closing := range []string{"-- \nAnn Lee, Acme", listFooter, "---\n" + listFooter, strings.Repeat("#", 72) + "\nTo leave, write to leave@example.org", signature} {
 		thread := threadOf("One.\n"+closing, "Two.\n"+closing, "Three.\n\n"+closing)
 		assert.Equal(t, 1, strings.Count(transcript(thread), verbatim(closing)), closing)
 		assert.Equal(t, "| Three.\n[as in #1]\n", newestOf(thread))
 	}
 	assert.Equal(t, "| Yes.\n[quote of #1]\n", newest(offer+"\n"+listFooter, "Yes.\n"+quoted(offer+"\n"+listFooter)+"\n"+listFooter))
+}
+
+func TestClosingIsTheSameWithOtherSpacing(t *testing.T) {
+	assert.Equal(t, "| Two.\n[as in #1]\n", newest("One.\n"+listFooter, "Two.\n"+strings.Replace(listFooter, "to leave@", "toleave@", 1)))
 }
 
 func TestWhatOnlyResemblesAClosingStays(t *testing.T) {

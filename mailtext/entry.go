@@ -40,8 +40,8 @@ func newEntry(m *gmailmcp.Message, c content, h *history, links *linkTable) entr
 	} else {
 		e.addFolded(c.text, h, links)
 	}
-	if c.plainOnly != "" {
-		e.addNotice(plainNotice)
+	if notice := c.plainNotice(); notice != "" {
+		e.addNotice(notice)
 		e.addText(c.plainOnly, links)
 	}
 	for _, notice := range c.notices {

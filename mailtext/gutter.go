@@ -1,7 +1,6 @@
 package mailtext
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -19,17 +18,15 @@ const minWidth, maxWidth = 60, 80
 func mailLines(text string) string {
 	var b strings.Builder
 	var prevMarks, prev string
-	isJoined := false
 	for line := range strings.Lines(text) {
 		line = strings.TrimRightFunc(line, unicode.IsSpace)
 		words := strings.TrimLeftFunc(line, isQuoteMark)
 		marks := line[:len(line)-len(words)]
-		isJoined = strings.TrimSpace(marks) == strings.TrimSpace(prevMarks) && isWrapped(prev, words, isJoined)
 		switch {
-		case isJoined:
-			b.WriteString(" " + singleSpaced(words))
+		case strings.TrimSpace(marks) == strings.TrimSpace(prevMarks) && isWrapped(prev, words):
+			b.WriteString(" " + words)
 		case words != "" && !isLongRule(words):
-			b.WriteString("\n" + gutter + marks + singleSpaced(words))
+			b.WriteString("\n" + gutter + marks + words)
 		}
 		prevMarks, prev = marks, words
 	}
@@ -45,34 +42,16 @@ func isQuoteMark(r rune) bool { return r == '>' || unicode.IsSpace(r) }
 func isLongRule(text string) bool { return len(text) >= 16 && isRule(text) }
 
 // isWrapped reports whether a mail program broke line for its length, and next
-// goes on with it. Within a paragraph that is known to be wrapped, next may begin
-// with a capital. In doubt it is false, since code and logs need their lines.
-func isWrapped(line, next string, inParagraph bool) bool {
+// goes on with it. In doubt it is false, since code, logs and lists need their lines.
+func isWrapped(line, next string) bool {
 	firstWord, _, _ := strings.Cut(next, " ")
 	first, _ := utf8.DecodeRuneInString(next)
-	isFull := len(line) <= maxWidth && len(line)+len(" ")+len(firstWord) > minWidth
-	goesOn := unicode.IsLower(first) || isWordy(first) && endsMidClause(line) || unicode.IsLetter(first) && inParagraph
-	return isFull && goesOn && isProse(line)
-}
-
-// endsMidClause reports whether line ends in a comma or in a word such as "the".
-func endsMidClause(line string) bool {
-	word := line[strings.LastIndexByte(line, ' ')+1:]
-	return strings.HasSuffix(word, ",") || len(word) <= 4 && strings.TrimFunc(word, unicode.IsLower) == ""
+	isFull := len(line)+len(" ")+len(firstWord) > minWidth
+	return isFull && unicode.IsLower(first) && isProse(line)
 }
 
 func isProse(line string) bool {
 	const minWords = 7
 	hasCode := strings.ContainsAny(line, "<>{}=\\$#|\t") || strings.Contains(line, " --")
 	return !hasCode && !endsWithColon(line) && len(strings.Fields(line)) >= minWords
-}
-
-var wideStop = regexp.MustCompile(`([.?!,]) {2,3}(\pL)`)
-
-// singleSpaced leaves one space between sentences.
-func singleSpaced(line string) string {
-	if !strings.Contains(line, "  ") {
-		return line
-	}
-	return wideStop.ReplaceAllString(line, "$1 $2")
 }

@@ -10,7 +10,7 @@ import (
 func TestWrappedProseIsOneLine(t *testing.T) {
 	assert.Equal(t, "| "+terms+"\n| "+venue+"\n", verbatim(wrap(offer, 72)))
 	assert.Equal(t, "| > "+terms+"\n| it is\n", verbatim(quoted(wrap(terms, 72))+"\nit is"))
-	assert.Equal(t, "| Yes. No.\n| Ann\n", verbatim("Yes.  No.\n\n--------------------\nAnn"))
+	assert.Equal(t, "| Yes. No.\n| Ann\n", verbatim("Yes. No.\n\n--------------------\nAnn"))
 }
 
 func TestCodeAndListsKeepTheirLines(t *testing.T) {

@@ -117,10 +117,13 @@ func attachments(m *gmailmcp.Message) string {
 }
 
 // displayNames maps the addresses of m, in lower case, to their names.
+// A name that only repeats its address is left out.
 func displayNames(m *gmailmcp.Message) map[string]string {
 	names := map[string]string{}
 	for _, n := range m.AddressDisplayNames {
-		if name := strings.Trim(n.DisplayName, "'"); !strings.EqualFold(name, n.EmailAddress) {
+		name := strings.Trim(n.DisplayName, "'")
+		user, _, _ := strings.Cut(n.EmailAddress, "@")
+		if !strings.EqualFold(name, n.EmailAddress) && name != user {
 			names[strings.ToLower(n.EmailAddress)] = name
 		}
 	}

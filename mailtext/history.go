@@ -173,7 +173,7 @@ func (h *history) follow(d *document, first int, from place) (q quote, stopped i
 		if p.voice == own && source.gaps[at].has(lineStart|sentenceStart) {
 			return q, i
 		}
-		if !d.wording.repeats(p.inWording, source.wording, at) {
+		if !d.wording.repeats(p.inWording, source.wording, at, 0) {
 			return q, i
 		}
 		at += p.inWording.len()

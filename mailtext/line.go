@@ -73,7 +73,10 @@ func endsIntroduction(lines []line) bool {
 }
 
 // isRule reports whether text is a row of dashes or the like, as above a signature or a footer.
-func isRule(text string) bool { return len(text) >= 2 && strings.Trim(text, "-_=") == "" }
+func isRule(text string) bool {
+	const long = 16 // A short row of the other marks is a heading, emphasis or a blanked word.
+	return len(text) >= 2 && strings.Trim(text, "-_=") == "" || len(text) >= long && strings.Trim(text, "-_=*#~+") == ""
+}
 
 // isBanner reports whether text is words between dashes, such as "--- Original message ---".
 func isBanner(text string) bool {

@@ -119,15 +119,17 @@ func webScheme(text string) string {
 	return ""
 }
 
-// linkEnd returns where the link that begins at start ends. Outside angle
-// brackets, the punctuation after it belongs to the sentence.
+// linkEnd returns where the link that begins at start ends. Between angle
+// brackets it is all that they hold. Elsewhere, the punctuation after it belongs to the sentence.
 func linkEnd(text string, start, colon int) int {
 	link := text[colon:]
+	if strings.HasSuffix(text[:start], "<") {
+		if end := strings.IndexFunc(link, endsAnyLink); end >= 0 && link[end] == '>' {
+			return colon + end
+		}
+	}
 	if end := strings.IndexFunc(link, endsLink); end >= 0 {
 		link = link[:end]
-	}
-	if strings.HasSuffix(text[:start], "<") {
-		return colon + len(link)
 	}
 	punctuation := `.,;:!?'*~]`
 	if !strings.Contains(link, "(") {
@@ -137,7 +139,9 @@ func linkEnd(text string, start, colon int) int {
 }
 
 // endsLink is true of all but ASCII, as no space need follow a link in Chinese.
-func endsLink(r rune) bool { return r <= ' ' || r > '~' || r == '<' || r == '>' || r == '"' }
+func endsLink(r rune) bool { return r > '~' || endsAnyLink(r) }
+
+func endsAnyLink(r rune) bool { return r <= ' ' || r == '<' || r == '>' || r == '"' }
 
 // replaceLinks returns text with each web link put through replace.
 func replaceLinks(text string, replace func(link string) string) string {

@@ -24,6 +24,13 @@ func TestLongLinkIsItsHostAndANumber(t *testing.T) {
 	assert.Contains(t, mailtext.Body(thread.Messages[1]), "Pay <"+second+">")
 }
 
+func TestLinkInBracketsIsAllThatTheyHold(t *testing.T) {
+	link := "https://a.example" + longPath + "&q=café."
+	thread := threadOf(`<a href="` + link + `">Menu</a>`)
+	assert.Equal(t, "| Menu <a.example 1>\n", newestOf(thread))
+	assert.Equal(t, []string{link}, mailtext.Links(thread))
+}
+
 func TestLinkNumbersDoNotDependOnWhatFits(t *testing.T) {
 	thread := threadOf(offer+" https://a.example"+longPath, "https://b.example"+longPath)
 	got := mailtext.Thread(thread, mailtext.Options{MaxBytes: 100})

@@ -2,7 +2,6 @@ package mailtext
 
 import (
 	"slices"
-
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -36,9 +35,10 @@ func choosePart(plain string, rich htmltext.Result, header string) content {
 		return content{text: plain}
 	}
 	differing := onlyInPlain(plain, rich, inRich)
-	if len(differing) > maxVariants {
+	if all := len(differing); all > maxVariants {
 		known := knownWords(header + "\n" + rich.Text)
 		differing = slices.DeleteFunc(differing, func(s span) bool { return isRewording(s.of(plain), known) })
+		c.omitsPlain = len(differing) < all
 	}
 	c.plainOnly = excerpt(plain, differing)
 	c.isStub = 2*len(inPlain.letters) < len(inRich.letters)

@@ -44,13 +44,8 @@ func TestNeitherPartIsLost(t *testing.T) {
 		"spacing":          {"Write tolist@example.org", "Write to list@example.org", "Write tolist@example.org", "", false},
 		"typography":       {`It's "due"`, "It’s “due”", `It's "due"`, "", false},
 		"part of a number": {"Pay 40", "Pay 400", "Pay 400", "Pay 40", false},
-		"two templates": {
-			"Your parcel has shipped.\nTrack your parcel now.\nZip 123456789\nIt comes at 5 pm.\nBring some ID.\nOr see https://b.example/it",
-			"Your parcel is shipped. Track it, or see when it comes at Zip 12345-6789.",
-			"Your parcel is shipped. Track it, or see when it comes at Zip 12345-6789.",
-			"It comes at 5 pm.\nBring some ID.\nOr see https://b.example/it", false,
-		},
-		"plain says more": {offer, terms, offer, "", false},
+		"currency":         {"Pay $40", "Pay €40", "Pay €40", "Pay $40", false},
+		"plain says more":  {offer, terms, offer, "", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := &gmailmcp.Message{PlaintextBody: c.plain, HTMLBody: c.html}
@@ -64,5 +59,23 @@ func TestNeitherPartIsLost(t *testing.T) {
 			assert.Equal(t, body, mailtext.Body(m))
 			assert.Equal(t, shown, newestOf(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}))
 		})
+	}
+}
+
+func TestRewordingInThePlainPartIsLeftOutWithANotice(t *testing.T) {
+	const (
+		html     = "Your parcel is shipped. Track it, or see when it comes at Zip 12345-6789."
+		reworded = "Your parcel has shipped.\nDo not track your parcel, it is shipped.\nZip 123456789\n"
+		added    = "It comes at 5 pm.\nBring some ID.\nOr see https://b.example/it"
+	)
+	for plain, want := range map[string]string{
+		reworded:         "[its plain-text part differs]",
+		reworded + added: "[its plain-text part says instead, in part:]\n" + added,
+	} {
+		m := &gmailmcp.Message{PlaintextBody: plain, HTMLBody: html}
+		assert.Equal(t, html+"\n\n"+want, mailtext.Body(m))
+		notice, text, _ := strings.Cut(want, "\n")
+		assert.Contains(t, transcript(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}), "\n"+notice+"\n")
+		assert.Contains(t, oneLine(mailOf(transcript(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}))), oneLine(text))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"index/suffixarray"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -17,16 +16,18 @@ var imageNote = regexp.MustCompile(`\[image: [^\[\]]*\]`)
 // A phrasebook tells whether one part of a message says what a line of the
 // other part says. Case, spacing, punctuation and links are not compared.
 type phrasebook struct {
-	letters []byte
-	images  []byte             // the letters of its image notes
-	next    int                // where in letters the last match ended
-	index   *suffixarray.Index // built at the first line that is not at next
+	letters  []byte
+	all      []byte // letters, and then those of its image notes
+	next     int    // where in letters the last match ended
+	searches int
+	index    *suffixarray.Index
 }
 
 func newPhrasebook(text string) *phrasebook {
-	p := &phrasebook{letters: appendLetters(nil, text)}
+	letters := appendLetters(make([]byte, 0, len(text)), text)
+	p := &phrasebook{letters: letters, all: letters}
 	for _, note := range imageNote.FindAllString(text, -1) {
-		p.images = appendLetters(p.images, strings.TrimPrefix(note, imageNoteStart))
+		p.all = appendLetters(p.all, strings.TrimPrefix(note, imageNoteStart))
 	}
 	return p
 }
@@ -49,15 +50,27 @@ func (p *phrasebook) hasLetters(letters []byte) bool {
 		p.next += len(letters)
 		return true
 	}
+	at := p.find(letters)
+	if at >= 0 {
+		p.next = min(at+len(letters), len(p.letters))
+	}
+	return at >= 0
+}
+
+// find returns where p has letters, or -1. Searching from the start is the
+// quickest for a few lines, but would take quadratic time for many.
+func (p *phrasebook) find(letters []byte) int {
+	const fewSearches = 100
+	if p.searches++; p.searches <= fewSearches {
+		return bytes.Index(p.all, letters)
+	}
 	if p.index == nil {
-		p.index = suffixarray.New(slices.Concat(p.letters, p.images))
+		p.index = suffixarray.New(p.all)
 	}
-	found := p.index.Lookup(letters, 1)
-	if len(found) == 0 {
-		return false
+	if found := p.index.Lookup(letters, 1); len(found) > 0 {
+		return found[0]
 	}
-	p.next = min(found[0]+len(letters), len(p.letters))
-	return true
+	return -1
 }
 
 func withoutLinks(text string) string {
@@ -73,7 +86,7 @@ func withoutImageNotes(text string) string {
 
 var otherTarget = regexp.MustCompile(`<(?:mailto|tel):[^\s<>]*>|\[cid:[^\s\[\]]*\]`)
 
-// appendLetters appends the letters, digits and emoji of text, in lower case.
+// appendLetters appends the letters, digits, emoji and currency signs of text, in lower case.
 // Each number stands in parentheses, so that 40 is not found in 400 or 4.0.
 func appendLetters(letters []byte, text string) []byte {
 	text = withoutLinks(withoutImageNotes(text))
@@ -88,7 +101,7 @@ func appendLetters(letters []byte, text string) []byte {
 		case !isDigit && inNumber:
 			letters, inNumber = append(letters, ')'), false
 		}
-		if isWordy(r) || isEmoji(r) {
+		if isWordy(r) || isEmoji(r) || unicode.Is(unicode.Sc, r) {
 			letters = utf8.AppendRune(letters, unicode.ToLower(r))
 		}
 	}

@@ -41,13 +41,14 @@ const (
 
 func (g gap) has(oneOf gap) bool { return g&oneOf != 0 }
 
-// repeats reports whether that part of w may be a quote of what source has from offset on.
-func (w wording) repeats(part span, source wording, offset int) bool {
+// repeats reports whether that part of w may be a quote of what source has from
+// offset on. The ignored kinds of layout may differ.
+func (w wording) repeats(part span, source wording, offset int, ignored gap) bool {
 	if !strings.HasPrefix(source.text[offset:], part.of(w.text)) {
 		return false
 	}
 	for i, g := range w.gaps[part.start:part.end] {
-		if !g.mayQuote(source.gaps[offset+i]) {
+		if !(g &^ ignored).mayQuote(source.gaps[offset+i] &^ ignored) {
 			return false
 		}
 	}
