@@ -51,7 +51,7 @@ func (t *linkTable) add(c content) {
 	}
 }
 
-var shortLink = regexp.MustCompile(`<([^\s<>]+\.[^\s<>]+\s[\s>]*\d+)>`)
+var shortLink = regexp.MustCompile(`<([^\s<>]+\.[^\s<>]+[\s\pZ][\s\pZ>]*\d+)>`)
 
 // shorten replaces the links of t in text. What a sender typed to look like a
 // short link loses its angle brackets, or it could put any host on a number.

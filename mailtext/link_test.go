@@ -43,6 +43,7 @@ func TestHostShownIsWhereTheLinkLeads(t *testing.T) {
 		`https://evil.example\@bank.example` + longPath:                     "<evil.example 1>",
 		"https://evil.example/https://bank.example" + longPath:              "<evil.example 1>",
 		"<bank.example 1> https://evil.example" + longPath:                  "(bank.example 1) <evil.example 1>",
+		"<bank.example\u20091> https://evil.example" + longPath:             "(bank.example\u20091) <evil.example 1>",
 		"https://bank.example/?https://evil.example <https://evil.example>": "https://bank.example/?https://evil.example <https://evil.example>",
 	} {
 		assert.Equal(t, "| See "+want+"\n", verbatim("See "+link))

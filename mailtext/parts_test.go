@@ -75,7 +75,10 @@ func TestRewordingInThePlainPartIsLeftOutWithANotice(t *testing.T) {
 		m := &gmailmcp.Message{PlaintextBody: plain, HTMLBody: html}
 		assert.Equal(t, html+"\n\n"+want, mailtext.Body(m))
 		notice, text, _ := strings.Cut(want, "\n")
-		assert.Contains(t, transcript(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}), "\n"+notice+"\n")
-		assert.Contains(t, oneLine(mailOf(transcript(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}))), oneLine(text))
+		shown := verbatim(html) + notice + "\n"
+		if text != "" {
+			shown += verbatim(text)
+		}
+		assert.Equal(t, shown, newestOf(&gmailmcp.Thread{Messages: []*gmailmcp.Message{m}}))
 	}
 }

@@ -8,6 +8,16 @@ import (
 	"gmailmcp.example/gmailmcp"
 )
 
+// Each message goes through four stages on its way into a transcript:
+//
+//  1. readContent (body.go) picks the part to read and cleans it.
+//  2. parse (passage.go) divides the text into passages and takes away its layout.
+//  3. history.fold (fold.go) finds the quotes, attributions and closings that
+//     earlier messages have too.
+//  4. newEntry (entry.go) sets what is left behind the gutter, with notices.
+//
+// A transcript (transcript.go) then adds the headers and fits the result to MaxBytes.
+
 // Options adjust [Thread] and [Previews].
 type Options struct {
 	// MaxBytes bounds the text, and a notice says what was left out to fit.

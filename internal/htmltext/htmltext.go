@@ -23,7 +23,7 @@ const (
 	maxStyles     = 1 << 20  // bytes of style sheets, or of one style attribute
 	maxDepth      = 20_000   // open elements
 	maxAttributes = 500      // of one tag. The tokenizer slows down for good after a tag with many.
-	maxSeparators = 1 << 19  // spaces, slashes and quotation marks in one tag or run of text
+	maxSeparators = 1 << 19  // spaces, slashes and quotation marks in one tag
 	maxSteps      = 20e6     // of work on styles: a comparison, a declaration, or stepBytes of an attribute
 	stepBytes     = 16
 	storeSteps    = 20 // for what takes memory, such as a node

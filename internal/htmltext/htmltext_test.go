@@ -42,6 +42,7 @@ func TestReadingStopsAtALimit(t *testing.T) {
 		"style sheet":         "<style>" + strings.Repeat(" ", 1<<20+1) + "</style>",
 		"style attribute":     `<p style="` + strings.Repeat(" ", 1<<20+1) + `">`,
 		"attributes":          "<p" + attributes(501) + ">",
+		"attributes in XML":   "<xml><p" + attributes(501) + "></xml>",
 		"flood of attributes": "<p" + attributes(600_000) + ">",
 		"selectors":           "<style>i" + strings.Repeat(" div", 20) + "{color:red}</style>" + strings.Repeat("<div>", 100),
 	} {
@@ -52,6 +53,7 @@ func TestReadingStopsAtALimit(t *testing.T) {
 		})
 	}
 	assert.False(t, convert(strings.Repeat("<div>", 10_000)).Cut)
+	assert.Equal(t, "a b", convert("<p>a"+strings.Repeat(" ", 1<<20)+"b").Text)
 	assert.False(t, convert(`<img src="data:image/png;base64,`+strings.Repeat(strings.Repeat("A", 63)+"/", 200_000)+`">`).Cut)
 }
 

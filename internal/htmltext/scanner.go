@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -34,7 +35,7 @@ func (s *scanner) next() bool {
 	return s.kind != html.ErrorToken && !s.overLimit
 }
 
-// token returns the current token, with at most one attribute past the limit.
+// token returns the current token, and notes if it has too many attributes.
 func (s *scanner) token() token {
 	if s.kind == html.TextToken {
 		return token{kind: s.kind, text: s.keep(s.z.Text())}
@@ -45,11 +46,12 @@ func (s *scanner) token() token {
 	if more {
 		t.attributes = make([]html.Attribute, 0, min(strings.Count(source, `="`), maxAttributes))
 	}
-	for more && len(t.attributes) <= maxAttributes {
+	for more && len(t.attributes) < maxAttributes {
 		var key, value []byte
 		key, value, more = s.z.TagAttr()
 		t.attributes = append(t.attributes, html.Attribute{Key: s.keep(key), Val: s.keep(value)})
 	}
+	s.overLimit = s.overLimit || more
 	return t
 }
 
@@ -64,12 +66,14 @@ func (s *scanner) keep(b []byte) string {
 	return s.kept.String()[s.kept.Len()-len(b):]
 }
 
-// Read feeds the tokenizer, and stops it in a token that may hold a flood of
-// attributes, each of which it would store. A limit on the token's size would not
-// do, since a tag with an inline image is as large.
+var tagStart = regexp.MustCompile(`^</?[a-zA-Z]`)
+
+// Read feeds the tokenizer, and stops it in a tag that may hold a flood of
+// attributes, each of which it would store. A limit on the tag's size would not
+// do, since one with an inline image is as large.
 func (s *scanner) Read(p []byte) (int, error) {
 	const chunkSize = 32 << 10
-	s.overLimit = s.overLimit || s.separators > maxSeparators
+	s.overLimit = s.overLimit || s.separators > maxSeparators && tagStart.MatchString(s.src[s.offset:])
 	if s.unread == "" || s.overLimit {
 		return 0, io.EOF
 	}

@@ -108,7 +108,7 @@ func parsePseudoClass(tokens []css.Token) (test, int) {
 		return test{kind: ':', name: name}, 2
 	case "not(", "is(", "nth-child(":
 		argument := tokens[2:][:indexOutside(tokens[2:], css.RightParenthesisToken)]
-		t := test{kind: ':', name: name, value: source(argument)}
+		t := test{kind: ':', name: name, value: strings.TrimSpace(source(argument))}
 		_, err := strconv.Atoi(t.value)
 		ok := err == nil
 		if name != "nth-child(" {

@@ -17,7 +17,7 @@ func TestRulesThatHide(t *testing.T) {
 		".note{display:none} @media (max-width:1px){.note{display:block}}",
 		".note{display:none} @media print{.note{display:block}}",
 		"[id]{display:none}", "[class~=dark]{display:none}", "[id^=to][id$=op][id*='o'][id|=top]{display:none}",
-		":root{opacity:0}", "p:first-child{display:none}", "p:nth-child(1){display:none}", "p:not(.a, div > b){display:none}", ":is(a, p){display:none}",
+		":root{opacity:0}", "p:first-child{display:none}", "p:nth-child( 1 ){display:none}", "p:not(.a, div > b){display:none}", ":is(a, p){display:none}",
 		"@supports (display:grid){.note{display:none}}", "@layer a{.note{display:none}}", "@media (min-height:1px){.note{display:none}}",
 	} {
 		assertHidden(t, withSheet(sheet, "SECRET"))

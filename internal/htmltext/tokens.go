@@ -54,10 +54,6 @@ func tokens(src string) iter.Seq[*token] {
 		inHead := true
 		for s.next() {
 			t = s.token()
-			if len(t.attributes) > maxAttributes {
-				s.overLimit = true
-				break
-			}
 			if t.kind == html.CommentToken || t.kind == html.DoctypeToken {
 				continue
 			}
@@ -68,6 +64,9 @@ func tokens(src string) iter.Seq[*token] {
 				s.readInside(&t)
 			case !t.isUnrendered():
 				s.z.NextIsNotRawText() // or the tags in a <noscript> would come out as text
+			}
+			if s.overLimit {
+				break
 			}
 			t.end = s.offset
 			if !yield(&t) {
@@ -96,7 +95,7 @@ func (s *scanner) readInside(t *token) {
 		return
 	}
 	for end := start; s.next(); end = s.offset {
-		if name, _ := s.z.TagName(); s.kind == html.EndTagToken && string(name) == t.name {
+		if s.kind != html.TextToken && s.token().name == t.name && s.kind == html.EndTagToken {
 			t.text = s.src[start:end]
 			return
 		}

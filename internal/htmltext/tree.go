@@ -26,6 +26,7 @@ type element struct {
 	// Places among the open elements.
 	outer int // of the next one of its family
 	block int // of the innermost block, which may be this one
+	item  int // of the innermost block that a new list item does not look out of
 	scope int // of the innermost table, cell or template, which end tags do not leave
 }
 
@@ -127,7 +128,7 @@ func (t *tree) closeImplied(tag *token, r role) {
 	family := tag.family()
 	switch same := t.innermost[family]; family {
 	case "li", "dd":
-		if same > max(t.innermost["ul"], t.innermost["ol"], t.innermost["dl"]) {
+		if same == t.top().item {
 			t.closeInScope(same)
 		}
 	case "h1", "option":
@@ -261,10 +262,13 @@ func (t *tree) parentFor(r role) *element {
 func (t *tree) push(tag *token) *element {
 	family, at := tag.family(), len(t.open)
 	e := t.spare()
-	*e = element{token: *tag, role: roleOf(tag.atom), outer: t.innermost[family], block: t.top().block, scope: t.top().scope}
+	*e = element{token: *tag, role: roleOf(tag.atom), outer: t.innermost[family], block: t.top().block, item: t.top().item, scope: t.top().scope}
 	e.parent = t.parentFor(e.role)
 	if e.role.isBlock() {
 		e.block = at
+	}
+	if e.role.isBlock() && e.atom != atom.Div && e.atom != atom.P && e.atom != atom.Address {
+		e.item = at
 	}
 	if e.role == table || e.confinesFormatting() {
 		e.scope = at

@@ -17,7 +17,7 @@ func TestElementsEndWhereABrowserEndsThem(t *testing.T) {
 func TestElementsStayOpenWhereABrowserKeepsThem(t *testing.T) {
 	assertHidden(t,
 		"<div hidden><div>a</div>SECRET", "<div hidden/>SECRET", "<div hidden></p></span></body>SECRET",
-		"<div hidden><table><td></div>SECRET", "<span hidden><div></span>SECRET", "<li hidden><ul><li>SECRET",
+		"<div hidden><table><td></div>SECRET", "<span hidden><div></span>SECRET", "<li hidden><ul><li>SECRET", "<li hidden><h1><li>SECRET",
 		"<p><font color=white>a</p>SECRET", "<b><div hidden></b>SECRET", "<table><font color=white><tr>SECRET",
 		"<p><font color=white>a</p><table><td>b</table>SECRET",
 	)
