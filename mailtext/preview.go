@@ -55,7 +55,7 @@ func preview(t *gmailmcp.Thread, o Options) string {
 	}
 	m := messages[len(messages)-1]
 	headers := newHeaderWriter(o)
-	fields := []string{oneWord(t.ID), headers.date(m), headers.mailboxes(nil, m.Sender)}
+	fields := []string{oneWord(t.ID), headers.date(m), headers.mailboxes(displayNames(m), m.Sender)}
 	if o.IDs && m.ID != "" {
 		fields = append(fields, "id="+oneWord(m.ID))
 	}

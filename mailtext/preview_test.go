@@ -79,3 +79,9 @@ func TestMailCannotForgeAPreview(t *testing.T) {
 		}
 	}
 }
+
+func TestPreviewNamesTheSender(t *testing.T) {
+	names := []gmailmcp.AddressDisplayName{{EmailAddress: "no-reply@post.example", DisplayName: "Parcel Post"}}
+	m := &gmailmcp.Message{Sender: "no-reply@post.example", AddressDisplayNames: names}
+	assert.Equal(t, `t1 undated "Parcel Post" <no-reply@post.example>`+"\n", previews(found(1, 1, m)))
+}

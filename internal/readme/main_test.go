@@ -87,7 +87,8 @@ func TestTheDocsNameTestsAndFilesThatExist(t *testing.T) {
 		for _, m := range regexp.MustCompile("`((?:Test|Fuzz|Benchmark)[A-Z]\\w+)`").FindAllStringSubmatch(text, -1) {
 			assert.True(t, tests[m[1]], "%s names %s", page, m[1])
 		}
-		for _, m := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(text, -1) {
+		prose := regexp.MustCompile("(?s)```.*?```").ReplaceAllString(text, "")
+		for _, m := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(prose, -1) {
 			_, err := fs.Stat(project, path.Join(path.Dir(page), m[1]))
 			assert.NoError(t, err, page)
 		}
