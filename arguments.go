@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"sync"
 
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/toolargs"
@@ -23,8 +24,20 @@ func readArguments(tool *catalog.Tool, args any) ([]byte, request, error) {
 		unknown = toolargs.RejectUnknown
 	}
 	req := newRequest(tool.Name)
-	arguments, err := toolargs.For(reflect.TypeOf(req).Elem(), enumSchemas).Decode(given, unknown, req)
+	arguments, err := schemaOf(req).Decode(given, unknown, req)
 	return arguments, req, err
+}
+
+// schemas holds the *toolargs.Schema of each type of request, since reflection is slow.
+var schemas sync.Map
+
+func schemaOf(req request) *toolargs.Schema {
+	t := reflect.TypeOf(req).Elem()
+	schema, ok := schemas.Load(t)
+	if !ok {
+		schema, _ = schemas.LoadOrStore(t, toolargs.For(t, enumSchemas))
+	}
+	return schema.(*toolargs.Schema)
 }
 
 func marshalArguments(args any) ([]byte, error) {
