@@ -34,21 +34,17 @@ var (
 	apiKey            = kindOf("WithAPIKey", option.WithAPIKey(""))
 )
 
-// readyCredentials got their scopes when they were made.
-var readyCredentials = []kind{
+//nolint:staticcheck // Callers still pass the deprecated options.
+var credentials = []kind{
 	kindOf("WithTokenSource", option.WithTokenSource(nil)),
 	kindOf("WithCredentials", option.WithCredentials(nil)),
 	kindOf("WithAuthCredentials", option.WithAuthCredentials(nil)),
-}
-
-//nolint:staticcheck // Callers still pass the deprecated options.
-var credentials = slices.Concat(readyCredentials, []kind{
 	kindOf("WithAuthCredentialsFile", option.WithAuthCredentialsFile("", "")),
 	kindOf("WithAuthCredentialsJSON", option.WithAuthCredentialsJSON("", nil)),
 	kindOf("WithCredentialsFile", option.WithCredentialsFile("")),
 	kindOf("WithCredentialsJSON", option.WithCredentialsJSON(nil)),
 	apiKey,
-})
+}
 
 // unsupported lists the options that cannot work with this endpoint.
 //
@@ -76,6 +72,8 @@ var unsupported = []struct {
 }
 
 // conflicts lists the options that Google's transport would ignore beside another.
+// WithScopes beside a ready token is left out: the token keeps its own scopes,
+// and programs written for Google's libraries often give both.
 var conflicts = []struct {
 	ignored, beside []kind
 	advice          string
@@ -84,11 +82,6 @@ var conflicts = []struct {
 		ignored: slices.Concat(credentials, []kind{scopes, quotaProject, requestReason, clientCertificate}),
 		beside:  []kind{httpClient},
 		advice:  "that client must do all of this itself; to wrap or replace only the network, use WithMiddleware",
-	},
-	{
-		ignored: []kind{scopes},
-		beside:  readyCredentials,
-		advice:  "set the scopes where the credentials are made",
 	},
 	{
 		ignored: slices.Concat(credentials, []kind{scopes, quotaProject}),

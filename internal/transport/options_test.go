@@ -43,7 +43,6 @@ func TestAnOptionWithNoEffectIsRefusedByName(t *testing.T) {
 		"WithQuotaProject is incompatible with option.WithHTTPClient":        {ownClient, option.WithQuotaProject("p")},
 		"WithRequestReason is incompatible with option.WithHTTPClient":       {ownClient, option.WithRequestReason("r")},
 		"WithClientCertSource is incompatible with option.WithHTTPClient":    {ownClient, option.WithClientCertSource(clientCertificateSource)},
-		"WithScopes is incompatible with option.WithTokenSource":             {withToken, option.WithScopes("s")},
 		"WithTokenSource is incompatible with option.WithoutAuthentication":  {anonymous, withToken},
 		"WithQuotaProject is incompatible with option.WithoutAuthentication": {anonymous, option.WithQuotaProject("p")},
 	} {
@@ -64,6 +63,7 @@ func TestOptionsReachTheRequest(t *testing.T) {
 		"X-Goog-Request-Reason: why":  {withToken, option.WithRequestReason("why")},
 		"Authorization: Bearer good": {
 			option.WithCredentials(&google.Credentials{TokenSource: goodToken}),
+			option.WithScopes("s"),
 			option.WithUniverseDomain("googleapis.com"),
 			option.WithHTTPClient(nil),
 		},
