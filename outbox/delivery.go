@@ -35,7 +35,7 @@ type delivery struct {
 func (d *delivery) run(ctx context.Context) error {
 	prepare := d.createDraft
 	if d.entry.hasDraft() {
-		prepare = d.settle
+		prepare = d.resume
 	}
 	if err := prepare(ctx); err != nil {
 		return err
@@ -53,6 +53,20 @@ func (d *delivery) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// resume takes up a draft that an earlier call left.
+func (d *delivery) resume(ctx context.Context) error {
+	if d.entry.isInDoubt() { // The wait for a dead holder's lease was also one for its send.
+		d.entry.Waited += lease.MillisOf(d.held.Silence)
+	}
+	err := d.settle(ctx)
+	// If the look at an unsent draft needed a stored answer of its own, the two
+	// questions would take turns for ever. Gmail refuses a draft that is gone.
+	if errors.Is(err, gmailmcp.ErrApprovalRequired) && !d.entry.isInDoubt() && !d.entry.Gone {
+		return nil
+	}
+	return err
 }
 
 // createDraft may repeat an unknown outcome: the worst that it leaves is a draft
@@ -86,9 +100,9 @@ func (d *delivery) sendDraft(ctx context.Context) error {
 	if err := d.claim(ctx, ""); err != nil {
 		return err
 	}
-	d.entry.Attempted = time.Now().UTC()
+	d.entry.beginDoubt()
 	if err := d.held.Save(); err != nil {
-		d.entry.Attempted = time.Time{}
+		d.entry.endDoubt()
 		return err
 	}
 
@@ -102,9 +116,9 @@ func (d *delivery) sendDraft(ctx context.Context) error {
 		}
 	case errors.Is(err, gmailmcp.ErrOutcomeUnknown):
 		d.mayHaveSent = true
-		d.entry.Attempted = time.Now().UTC() // The request may have waited long for a person.
+		d.entry.beginDoubt() // The request may have waited long for a person.
 	default:
-		d.entry.Attempted = time.Time{}
+		d.entry.endDoubt()
 		d.refused = meansNoSuchDraft(err)
 	}
 	return err
@@ -123,17 +137,17 @@ func (d *delivery) finish(ctx context.Context, messageID, threadID string, at ti
 // settle finds out what became of the draft. When it returns nil, either the
 // entry is marked as sent, or the draft is there and no send of it is under way.
 func (d *delivery) settle(ctx context.Context) error {
-	if wait := d.timeUntilQuiet(); wait > 0 {
+	if d.timeUntilQuiet() > 0 {
 		if err := d.inspect(ctx); d.entry.isSent() || isFailure(err) {
 			return err
 		}
-		if err := quota.Sleep(ctx, wait); err != nil {
-			return fmt.Errorf("waiting %v in case Gmail is still sending the draft: %w", wait, err)
+		if err := d.awaitQuiet(ctx); err != nil {
+			return err
 		}
 	}
 	err := d.inspect(ctx)
 	if !isFailure(err) {
-		d.entry.Attempted = time.Time{}
+		d.entry.endDoubt()
 	}
 	return err
 }
@@ -143,11 +157,27 @@ func (d *delivery) timeUntilQuiet() time.Duration {
 	if !d.entry.isInDoubt() {
 		return 0
 	}
-	wait := lease.Patience(d.entry.Attempted, lease.ShortTerm)
-	if !d.mayHaveSent { // The attempt was an earlier holder's, so the wait for its lease counts.
-		wait -= d.held.Silence
+	return lease.Patience(d.entry.Attempted, lease.ShortTerm) - d.entry.Waited.Duration()
+}
+
+// awaitQuiet records how long it waited, so that a later call need not start over.
+func (d *delivery) awaitQuiet(ctx context.Context) error {
+	wait, started := d.timeUntilQuiet(), time.Now()
+	err := quota.Sleep(ctx, wait)
+	d.entry.Waited += lease.MillisOf(time.Since(started))
+	if err != nil {
+		return fmt.Errorf("waiting %v in case Gmail is still sending the draft: %w", wait, err)
 	}
-	return wait
+	return nil
+}
+
+// noteDenial makes a person's no final, so that a retry neither asks again nor
+// sends the mail once the tool is always allowed. A denied look at a mail that
+// may have gone is no such answer.
+func (d *delivery) noteDenial(err error) {
+	if errors.Is(err, gmailmcp.ErrDenied) && !d.mayHaveGone(err) {
+		d.entry.Fingerprint, d.entry.Denied = d.fingerprint, true
+	}
 }
 
 // isFailure reports whether an inspection ended without a finding.
@@ -158,8 +188,13 @@ func (d *delivery) explain(err error) error {
 	if d.held.Lost() { // Then err is a cancellation that the caller did not ask for.
 		return unknownOutcome(lease.ErrLost)
 	}
-	if d.entry.isInDoubt() || errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
+	if d.mayHaveGone(err) {
 		return unknownOutcome(err)
 	}
 	return err
+}
+
+// mayHaveGone reports whether the mail may have been sent, although run failed with err.
+func (d *delivery) mayHaveGone(err error) bool {
+	return d.entry.isInDoubt() || errors.Is(err, gmailmcp.ErrOutcomeUnknown)
 }

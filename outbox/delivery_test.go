@@ -263,3 +263,103 @@ func TestAnAnswerIsSpentByASendWhoseOutcomeWasUnknown(t *testing.T) {
 		w.assertOnlyMail(sent)
 	})
 }
+
+func TestADenialIsFinalUntilTheKeyIsForgotten(t *testing.T) {
+	for _, tool := range []string{"create_draft", "send_message"} {
+		inWorld(t, func(w *world) {
+			w.box.RequireApproval(tool)
+			w.out = outbox.New(w.client(answering(gmailmcp.DenyOnce)), w.store)
+			require.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrDenied)
+
+			w.out = outbox.New(w.client(answering(gmailmcp.AllowToolAlways)), w.store)
+			w.send("another key", letter())
+			calls := len(w.box.Calls())
+			err := w.failToSend("key", letter())
+			assert.ErrorIs(w, err, gmailmcp.ErrDenied)
+			assert.NotErrorIs(w, err, gmailmcp.ErrOutcomeUnknown)
+			assert.Len(w, w.box.Calls(), calls)
+
+			require.NoError(w, w.out.Forget(w.Context(), "key"))
+			w.send("key", letter())
+			assert.Len(w, w.box.Sent(), 2)
+		})
+	}
+}
+
+func TestAStoredDenialIsFinalToo(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.RequireApproval("send_message")
+		question, ok := errors.AsType[*gmailmcp.Error](w.failToSend("key", letter()))
+		require.True(w, ok)
+		_, err := w.out.Send(gmailmcp.ContextWithAnswer(w.Context(), question.Approval, gmailmcp.DenyOnce), "key", letter())
+		require.ErrorIs(w, err, gmailmcp.ErrDenied)
+
+		w.out = outbox.New(w.user, w.store)
+		assert.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrDenied)
+		assert.Empty(w, w.box.Sent())
+	})
+}
+
+func TestADeniedLookAtAMailThatMayHaveGoneIsNoDenialOfIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.box.RequireApproval("get_draft")
+		w.box.FailNext("send_message", gmailmcptest.LostReply())
+		w.out = outbox.New(w.client(answering(gmailmcp.DenyOnce)), w.store)
+		assert.ErrorIs(w, w.failToSend("key", letter()), gmailmcp.ErrOutcomeUnknown)
+
+		w.out = outbox.New(w.user, w.store)
+		w.assertOnlyMail(w.send("key", letter()))
+	})
+}
+
+// sendWithOneAnswerACall stores each question, and calls Send with only its answer.
+func (w *world) sendWithOneAnswerACall() *gmailmcp.Message {
+	w.Helper()
+	ctx := w.Context()
+	for range 8 {
+		sent, err := w.out.Send(ctx, "key", letter())
+		if err == nil {
+			return sent
+		}
+		ctx = w.Context()
+		if e, ok := errors.AsType[*gmailmcp.Error](err); ok && e.Approval != nil {
+			ctx = gmailmcp.ContextWithAnswer(ctx, e.Approval, gmailmcp.AllowOnce)
+		}
+	}
+	require.FailNow(w, "the questions do not end")
+	return nil
+}
+
+func TestStoredAnswersGetAMailOutWhenEveryToolAsks(t *testing.T) {
+	for _, fault := range []gmailmcptest.Fault{{}, gmailmcptest.LostReply(), gmailmcptest.ErrorPage(http.StatusBadGateway)} {
+		inWorld(t, func(w *world) {
+			w.box.RequireApproval("create_draft", "send_message", "get_draft", "get_thread")
+			question := gmailmcptest.Fault{}
+			w.box.FailNext("send_message", question, fault)
+			w.assertOnlyMail(w.sendWithOneAnswerACall())
+		})
+	}
+}
+
+func TestCallsWithShortDeadlinesAddUpToTheWait(t *testing.T) {
+	for name, updates := range map[string]int{"after a cut connection": 1000, "after a crash": 2} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				sendBriefly := func(out *outbox.Outbox) error {
+					ctx, cancel := context.WithTimeout(w.Context(), 2*time.Second)
+					defer cancel()
+					_, err := out.Send(ctx, "key", letter())
+					return err
+				}
+				start := time.Now()
+				w.box.FailNext("send_message", gmailmcptest.CutConnection())
+				require.Error(w, sendBriefly(outbox.New(w.client(), w.mortalStore(updates))))
+				for sendBriefly(w.out) != nil {
+					require.Less(w, time.Since(start), lease.ShortTerm+5*time.Second)
+				}
+				assert.GreaterOrEqual(w, time.Since(start), lease.ShortTerm)
+				assert.Len(w, w.box.Sent(), 1)
+			})
+		})
+	}
+}

@@ -14,8 +14,8 @@ import (
 // open the samples in testdata.
 const formatVersion = 1
 
-// An entry is what is stored for a key. It is zero until the key has a draft, so
-// a request that Gmail refuses does not use the key up.
+// An entry is what is stored for a key. It is zero until the key has a draft or
+// a denial, so a request that Gmail refuses does not use the key up.
 type entry struct {
 	Fingerprint string `json:"fingerprint"`
 	ThreadID    string `json:"threadId,omitzero"`
@@ -27,6 +27,12 @@ type entry struct {
 	Recipients []string `json:"recipients,omitempty"`
 	// Attempted is set while a send of the draft may be under way at Gmail.
 	Attempted time.Time `json:"attempted,omitzero"`
+	// Waited is how long calls that gave up have waited for that send to end.
+	Waited lease.Millis `json:"waitedMs,omitzero"`
+	// Gone is set while only the thread is left to look at.
+	Gone bool `json:"gone,omitzero"`
+	// Denied means that a person said no.
+	Denied bool `json:"denied,omitzero"`
 
 	// These are set afterwards.
 	MessageID string    `json:"messageId,omitzero"`
@@ -39,8 +45,8 @@ func entryRecord(s store.Store, key string) record.Record[lease.State[entry]] {
 
 func validateEntry(s lease.State[entry]) error {
 	e := s.Value
-	if (e.Fingerprint != "") != (e.hasDraft() || e.isSent()) {
-		return errors.New("it needs a fingerprint together with a draft or the time of its send")
+	if (e.Fingerprint != "") != (e.hasDraft() || e.isSent() || e.Denied) {
+		return errors.New("it needs a fingerprint together with a draft, a denial or the time of its send")
 	}
 	return nil
 }
@@ -49,6 +55,9 @@ func (e *entry) hasDraft() bool  { return e.DraftID != "" }
 func (e *entry) isSent() bool    { return !e.Sent.IsZero() }
 func (e *entry) isInDoubt() bool { return !e.Attempted.IsZero() }
 
+func (e *entry) beginDoubt() { e.Attempted, e.Waited = time.Now().UTC(), 0 }
+func (e *entry) endDoubt()   { e.Attempted, e.Waited = time.Time{}, 0 }
+
 // checkSendable returns nil if the mail with that fingerprint is still to be sent.
 func (e *entry) checkSendable(fingerprint string) error {
 	if e.Fingerprint != "" && e.Fingerprint != fingerprint {
@@ -56,6 +65,9 @@ func (e *entry) checkSendable(fingerprint string) error {
 	}
 	if e.isSent() {
 		return errAlreadySent
+	}
+	if e.Denied {
+		return &gmailmcp.Error{Kind: gmailmcp.ErrDenied, Message: "this mail was denied earlier", Hint: "to ask again, Forget the key"}
 	}
 	return nil
 }

@@ -91,12 +91,12 @@ func (w *world) leaveInDoubt(key string, req *gmailmcp.CreateDraftRequest, fault
 	require.ErrorIs(w, w.failToSend(key, req), gmailmcp.ErrOutcomeUnknown)
 }
 
-// leaveDraft has the user deny the key's send, and returns the draft.
+// leaveDraft has the key's send stop at a question, and returns the draft.
 func (w *world) leaveDraft(key string, req *gmailmcp.CreateDraftRequest) *gmailmcp.Draft {
 	w.Helper()
 	w.box.RequireApproval("send_message")
-	_, err := outbox.New(w.client(answering(gmailmcp.DenyOnce)), w.store).Send(w.Context(), key, req)
-	require.ErrorIs(w, err, gmailmcp.ErrDenied)
+	_, err := outbox.New(w.client(), w.store).Send(w.Context(), key, req)
+	require.ErrorIs(w, err, gmailmcp.ErrApprovalRequired)
 	w.out = outbox.New(w.user, w.store)
 	return w.onlyDraft()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
 // inspect looks at the draft and, if that is gone, at its thread. It never
@@ -14,7 +15,10 @@ import (
 // draft is there or the entry is now marked as sent, and otherwise ErrDraftGone
 // or the reason why it could not look.
 func (d *delivery) inspect(ctx context.Context) error {
-	draft, err := d.client.GetDraft(ctx, &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	if d.entry.Gone {
+		return d.inspectThread(ctx)
+	}
+	draft, err := d.client.GetDraft(hook.AsGuard(ctx), &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly})
 	switch {
 	case meansNoSuchDraft(err):
 		return d.inspectThread(ctx)
@@ -68,7 +72,9 @@ func (d *delivery) inspectThread(ctx context.Context) error {
 	if d.entry.ThreadID == "" {
 		return ErrDraftGone
 	}
-	thread, err := d.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent})
+	thread, err := d.client.GetThread(hook.AsGuard(ctx), &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent})
+	// The call that brings the answer must not be stopped by a question about the draft.
+	d.entry.Gone = errors.Is(err, gmailmcp.ErrApprovalRequired)
 	if errors.Is(err, gmailmcp.ErrNotFound) {
 		return ErrDraftGone
 	}

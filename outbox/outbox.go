@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/hook"
 	"gmailmcp.example/gmailmcp/internal/lease"
 	"gmailmcp.example/gmailmcp/store"
 )
@@ -47,8 +48,10 @@ func New(c *gmailmcp.Client, s store.Store) *Outbox {
 // [ErrKeyReused].
 //
 // The mail is made as a draft, so a reply quotes its original, and a refusal or
-// a denial leaves the draft. A later Send sends that draft as it then stands. To
-// answer a stored approval, call Send again under [gmailmcp.ContextWithAnswer].
+// a denial leaves the draft. After a refusal, a later Send sends that draft as it
+// then stands. A person's denial is final: the key gives [gmailmcp.ErrDenied]
+// until [Outbox.Forget]. To answer a stored approval, with yes or no, call Send
+// again under [gmailmcp.ContextWithAnswer].
 //
 // After any error it is safe to call Send again. Send waits while another caller
 // has the key, and for about 30 seconds after a crash or an unknown outcome.
@@ -67,6 +70,7 @@ func (o *Outbox) LoadOrSend(ctx context.Context, key string, req *gmailmcp.Creat
 	if err != nil {
 		return nil, false, fmt.Errorf("outbox: key %q: %w", key, err)
 	}
+	hook.Sent(ctx, sent.ID)
 	return sent, loaded, nil
 }
 
@@ -83,7 +87,7 @@ func (o *Outbox) loadOrSend(ctx context.Context, key string, req *gmailmcp.Creat
 	switch {
 	case errors.Is(err, errAlreadySent):
 		return seen.message(), true, nil
-	case errors.Is(err, ErrKeyReused), err != nil && seen == nil:
+	case errors.Is(err, ErrKeyReused), errors.Is(err, gmailmcp.ErrDenied), err != nil && seen == nil:
 		return nil, false, err
 	case err != nil: // The wait for the lease was cut short, and its holder may be sending.
 		return nil, false, unknownOutcome(err)
@@ -94,6 +98,7 @@ func (o *Outbox) loadOrSend(ctx context.Context, key string, req *gmailmcp.Creat
 
 	d := &delivery{Outbox: o, req: req, fingerprint: mail, held: held, entry: &held.Value}
 	if err := d.run(held.Context()); err != nil {
+		d.noteDenial(err)
 		return nil, false, d.explain(err)
 	}
 	return d.entry.message(), !d.mayHaveSent, nil

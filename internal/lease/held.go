@@ -57,7 +57,7 @@ func (h *Held[T]) renew(change func(*T)) error {
 	var renewed time.Time
 	err := h.updateIfHeld(h.ctx, func(s *State[T]) {
 		renewed = time.Now()
-		s.Lease.Renewed = renewed.UTC()
+		s.Lease = Lease{Holder: h.holder, Renewed: renewed.UTC()}
 		change(&s.Value)
 	})
 	switch {

@@ -45,9 +45,22 @@ type State[T any] struct {
 type Lease struct {
 	Holder  string    `json:"holder"`
 	Renewed time.Time `json:"renewed"`
+	// Watched is how long callers who gave up have seen it go unrenewed. The next
+	// one counts on from there, so that short deadlines add up to a term.
+	Watched Millis `json:"watchedMs,omitzero"`
 }
 
-func (l Lease) equal(other Lease) bool {
+// Millis is a duration as a record holds it.
+type Millis int64
+
+// MillisOf rounds d down.
+func MillisOf(d time.Duration) Millis { return Millis(d.Milliseconds()) }
+
+// Duration is the inverse of [MillisOf].
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// isSameRenewal reports whether the holder has shown no sign of life between l and other.
+func (l Lease) isSameRenewal(other Lease) bool {
 	return l.Holder == other.Holder && l.Renewed.Equal(other.Renewed)
 }
 
@@ -95,9 +108,23 @@ func Acquire[T any](ctx context.Context, rec record.Record[State[T]], term time.
 			return nil, err
 		}
 		if err := quota.Sleep(ctx, pause); err != nil {
+			h.leaveSighting(ctx, rival)
 			return nil, fmt.Errorf("waiting while %w: %w", errBusy, err)
 		}
 	}
+}
+
+// leaveSighting stores how long a caller who gives up has watched the lease. If
+// that fails, the next caller only waits longer.
+func (h *Held[T]) leaveSighting(ctx context.Context, rival sighting) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.term/renewalsPerTerm)
+	defer cancel()
+	_ = h.record.Update(ctx, func(s *State[T]) error {
+		if s.Lease.isSameRenewal(rival.lease) {
+			s.Lease.Watched = max(s.Lease.Watched, MillisOf(rival.watch(s.Lease)))
+		}
+		return nil
+	})
 }
 
 var errBusy = errors.New("another caller holds the lease")
@@ -110,8 +137,8 @@ type sighting struct {
 
 // watch notes the current lease, and returns how long it has stayed the same.
 func (s *sighting) watch(current Lease) time.Duration {
-	if !s.lease.equal(current) {
+	if !s.lease.isSameRenewal(current) {
 		*s = sighting{lease: current, since: time.Now()}
 	}
-	return time.Since(s.since)
+	return s.lease.Watched.Duration() + time.Since(s.since)
 }

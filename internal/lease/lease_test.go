@@ -92,3 +92,29 @@ func TestCheckEndsTheWait(t *testing.T) {
 	_, err := lease.Acquire(t.Context(), recordIn(s), term, func(string) error { return done })
 	assert.Same(t, done, err)
 }
+
+func TestShortWaitsAddUpToATermButNotAcrossARenewal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := store.Memory()
+		waitBriefly := func() error {
+			ctx, cancel := context.WithTimeout(t.Context(), term/3)
+			defer cancel()
+			held, err := lease.Acquire(ctx, recordIn(s), term, nil)
+			if err != nil {
+				return err
+			}
+			return held.Release()
+		}
+		live := acquire(t, s)
+		for range 100 {
+			require.ErrorIs(t, waitBriefly(), context.DeadlineExceeded)
+		}
+		require.NoError(t, live.Release())
+
+		renewAsRival(t, s, 0)
+		for range 3 {
+			require.ErrorIs(t, waitBriefly(), context.DeadlineExceeded)
+		}
+		assert.NoError(t, waitBriefly())
+	})
+}
