@@ -35,7 +35,7 @@ type ledger struct {
 	LateStart bool `json:"lateStart,omitzero"`
 	// PollCost is the average number of requests that a poll takes.
 	PollCost float64 `json:"pollCost,omitzero"`
-	// StartsPaidAt is when the even pace will have covered the recent starts.
+	// StartsPaidAt is when the requests of the recent starts would be due at the even pace.
 	StartsPaidAt time.Time `json:"startsPaidAt,omitzero"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/hook"
@@ -12,9 +13,6 @@ import (
 
 // deliver gives the handler every message that waits and is due, oldest first.
 func (w *watcher) deliver(ctx context.Context) error {
-	if w.progress.Paused != nil { // A handler that archives could shift the pages that are left.
-		return nil
-	}
 	if err := w.retryThreads(ctx); err != nil {
 		return err
 	}
@@ -23,7 +21,6 @@ func (w *watcher) deliver(ctx context.Context) error {
 			return err
 		}
 	}
-	w.progress.prune()
 	return nil
 }
 
@@ -33,20 +30,37 @@ func (w *watcher) deliverOne(ctx context.Context, e *entry) error {
 		return w.readFailed(ctx, e, err)
 	}
 	if match := w.Messages.Match; match == nil || match(m) {
-		// This context has no meter, because the handler's calls are not the watcher's.
-		if err := w.handle(w.held.Context(), m); err != nil {
+		if err := w.callHandler(m); err != nil {
 			return fatalError{fmt.Errorf("handling message %s: %w", e.ID, err)}
 		}
-		w.hints.handled++
+		w.counts.handled++
 	}
-	e.Done, e.Retry = true, retry{}
+	e.Done, e.Retry, e.message = true, retry{}, nil
 	return w.save()
 }
 
+// callHandler notes the mail that the handler sends. One that was given its own
+// reply, as happens with mail to oneself, would answer that too, for ever.
+func (w *watcher) callHandler(m *gmailmcp.Message) error {
+	var mu sync.Mutex
+	var sent []string
+	// The lease's context has no meter: the handler's calls are not the watcher's.
+	ctx := hook.OnSent(w.held.Context(), func(id string) {
+		mu.Lock()
+		defer mu.Unlock()
+		sent = append(sent, id)
+	})
+	err := w.handle(ctx, m)
+
+	mu.Lock()
+	defer mu.Unlock()
+	w.progress.noteSent(sent)
+	return err
+}
+
 func (w *watcher) read(ctx context.Context, e *entry) (*gmailmcp.Message, error) {
-	if m, ok := w.listed[e.ID]; ok {
-		delete(w.listed, e.ID)
-		return m, ctx.Err()
+	if e.message != nil {
+		return e.message, ctx.Err()
 	}
 	return w.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: e.ID, MessageFormat: w.Messages.MessageFormat})
 }
@@ -75,13 +89,12 @@ func (w *watcher) retryThreads(ctx context.Context) error {
 			continue
 		}
 		l := w.newListing()
-		only := hook.WithThreads(ctx, hook.Threads{Only: t.ID})
-		if err := l.collect(only, l.request(t.Since), func() bool { return false }); err != nil {
+		if err := l.listThread(ctx, t); err != nil {
 			return err
 		}
+		p.Messages = append(p.Messages, l.found...)
 		p.Threads = slices.DeleteFunc(p.Threads, func(other *failedThread) bool { return other == t })
-		failure := l.failures[t.ID]
-		if failure != nil {
+		if failure := l.failed[t.ID]; failure != nil {
 			w.postponeThread(t, failure)
 		}
 		if err := w.save(); err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/storetest"
+	"gmailmcp.example/gmailmcp/outbox"
 )
 
 func TestAMessageThatCannotBeReadNowIsGivenLaterAndHoldsUpNothing(t *testing.T) {
@@ -111,4 +112,29 @@ func TestADeniedMessageIsNotAskedForAgainAndAnUnansweredOneIs(t *testing.T) {
 		assert.Equal(t, []string{ids[2], ids[1]}, w.got())
 		assert.Equal(t, 4, asked)
 	})
+}
+
+func TestAHandlerIsNotGivenItsOwnReplies(t *testing.T) {
+	for name, reply := range map[string]func(*world) handler{
+		"through an outbox": func(w *world) handler {
+			return func(ctx context.Context, m *gmailmcp.Message) error {
+				_, err := outbox.New(w.client, w.store).Send(ctx, m.ID, &gmailmcp.CreateDraftRequest{ReplyToMessageID: m.ID, Body: "Noted."})
+				return err
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(t *testing.T, w *world) {
+				w.options.Messages.LabelIDs = []string{}
+				w.then = reply(w)
+				want := w.backlog(3, time.Minute)
+				w.runFor(time.Second)
+				byHand := gmailmcp.Message{ToRecipients: []string{"bo@example.org"}, LabelIDs: []string{gmailmcp.LabelSent}}
+				want = append(want, w.add(byHand))
+				w.runFor(2 * time.Hour)
+				assert.Equal(t, want, w.got())
+				assert.Len(t, w.box.Sent(), len(want))
+			})
+		})
+	}
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"flag"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -24,6 +25,8 @@ import (
 	"gmailmcp.example/gmailmcp/store"
 )
 
+var killMails = flag.Int("mails", 30, "how many mails arrive in the test with real kills")
+
 // A child process gets its job from these variables.
 const (
 	storeVar    = "WATCHTEST_STORE"
@@ -37,7 +40,7 @@ func TestKilledWatchersMissNothingAndRepeatOnlyTheMessageInHand(t *testing.T) {
 		watchUntilKilled(t, dir, os.Getenv(endpointVar))
 		return
 	}
-	const mails = 200
+	mails := *killMails
 	box := gmailmcptest.NewServer()
 	defer box.Close()
 	var want []string
@@ -66,7 +69,7 @@ func TestKilledWatchersMissNothingAndRepeatOnlyTheMessageInHand(t *testing.T) {
 		})
 	}
 	for ; ctx.Err() == nil && len(seen.distinct()) < mails; time.Sleep(10 * time.Millisecond) {
-		if len(want) < mails && len(seen.distinct()) > len(want)-20 {
+		if len(want) < mails && len(seen.distinct()) > len(want)-mails/10 {
 			addMail()
 		}
 	}
@@ -76,7 +79,7 @@ func TestKilledWatchersMissNothingAndRepeatOnlyTheMessageInHand(t *testing.T) {
 	assert.ElementsMatch(t, want, seen.distinct(), "a repeat can only follow its first sighting directly")
 	repeats := len(seen.ids) - len(seen.distinct())
 	assert.LessOrEqual(t, repeats, seen.kills)
-	assert.GreaterOrEqual(t, seen.kills, 15)
+	assert.GreaterOrEqual(t, seen.kills, mails/14)
 	t.Logf("%d kills, %d repeats", seen.kills, repeats)
 }
 

@@ -4,169 +4,201 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
-// previewMessages is the most messages of a thread that a search shows.
-const previewMessages = 5
-
-var (
-	errTooMany  = errors.New("the span holds too many threads")
-	errCaughtUp = errors.New("the top of the listing holds nothing new")
+const (
+	// maxBatch is the most threads with new mail that a span should hold.
+	maxBatch = 200
+	// previewMessages is the most messages of a thread that a search shows.
+	previewMessages = 5
 )
 
-// A listing is one loop over Client.Messages that queues what is new. It asks for
-// no bodies, so that its cost does not depend on how many messages wait.
+var errTooLarge = errors.New("the span holds too much mail")
+
+// A listing is one loop over Client.Messages. It asks for no bodies, so that it
+// costs little however many messages wait. It changes the progress only in commit.
 type listing struct {
-	*watcher
-	pageToken string
-	// lastLook means that the listing ends a page after the last new message.
-	lastLook bool
-
-	known         map[string]bool // message ids
-	queuedThreads map[string]bool
-	// checked has the message count of each thread that cost a read.
-	checked  map[string]int
-	failures map[string]error // by thread
-	withheld map[gmailmcp.OmissionReason]int
-
-	threads       int // that the search gave
-	threadsAtLast int // at the last new message
-	found         int // new messages
+	w       *watcher
+	started time.Time
+	since   time.Time
+	spent   atomic.Int64     // requests
+	known   map[string]bool  // the ids in the progress
+	found   []*entry         // the other messages, newest first
+	threads map[string]bool  // of those
+	failed  map[string]error // the threads that could not be read
+	reads   map[string]int   // the message count of each thread that cost a read
+	// mayAwaitApproval counts the threads that were withheld for a reason that an approval can end.
+	mayAwaitApproval int
 }
 
 func (w *watcher) newListing() *listing {
 	l := &listing{
-		watcher:       w,
-		known:         map[string]bool{},
-		queuedThreads: map[string]bool{},
-		checked:       map[string]int{},
-		failures:      map[string]error{},
-	}
-	if paused := w.progress.Paused; paused != nil {
-		l.pageToken, l.lastLook = paused.PageToken, paused.AtEnd
+		w:       w,
+		started: time.Now(),
+		since:   w.progress.Settled,
+		known:   map[string]bool{},
+		threads: map[string]bool{},
+		failed:  map[string]error{},
+		reads:   map[string]int{},
 	}
 	for _, e := range w.progress.Messages {
 		l.known[e.ID] = true
-		if e.isQueued() {
-			l.queuedThreads[e.ThreadID] = true
-		}
 	}
 	return l
 }
 
-// request asks for the wanted messages from a time on, in a format that previews hold.
-func (l *listing) request(after time.Time) *gmailmcp.MessagesRequest {
-	req := l.Messages
-	req.After, req.Match = after, nil
-	if req.MessageFormat != gmailmcp.FormatMinimal {
+// listSpan lists the present span, or returns errTooLarge if it should be split.
+func (l *listing) listSpan(ctx context.Context) error {
+	req := l.request()
+	if p := l.w.progress; p.hasBacklog() {
+		// The span chooses threads, and their later messages come along. A handler
+		// that archives a whole thread would otherwise hide those from a later span.
+		req.ThreadQuery = and(req.ThreadQuery, gmailmcp.Before(p.Until.Add(time.Second)))
+	}
+	if l.w.canSplitSpan() {
+		ctx = hook.WithMeter(ctx, l.charge)
+	}
+	return l.collect(hook.WithThreads(ctx, hook.Threads{Skip: l.skip}), req)
+}
+
+// listThread checks one thread, with no search.
+func (l *listing) listThread(ctx context.Context, t *failedThread) error {
+	l.since = t.Since
+	ctx = hook.WithThreads(ctx, hook.Threads{Only: t.ID})
+	return l.collect(ctx, l.request())
+}
+
+// charge stops a listing that has cost half a day's requests, and so might never end.
+func (l *listing) charge(ctx context.Context, requests int) error {
+	if l.spent.Add(int64(requests)) > int64(l.w.RequestsPerDay/2) {
+		return errTooLarge
+	}
+	return l.w.budget.charge(ctx, requests)
+}
+
+// request asks for the wanted messages in a format that previews hold.
+func (l *listing) request() *gmailmcp.MessagesRequest {
+	req := l.w.Messages
+	req.After, req.Match = l.since, nil
+	if l.w.wantsBodies() {
 		req.MessageFormat = gmailmcp.FormatMetadataOnly
 	}
 	return &req
 }
 
-// run lists the span from Settled to Until.
-func (l *listing) run(ctx context.Context) error {
-	req := l.request(l.progress.Settled)
-	req.PageToken = l.pageToken
-	if until := l.progress.Until; !until.IsZero() {
-		// The span chooses threads, and their later messages come along. A handler
-		// that archives a whole thread would otherwise hide those from a later span.
-		req.ThreadQuery = narrowed(req.ThreadQuery, gmailmcp.Before(until.Add(time.Second)))
-	}
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	ctx = hook.WithThreads(ctx, hook.Threads{Skip: func(id string, messageCount int) bool {
-		l.threads++
-		if l.lastLook && l.threads-l.threadsAtLast > threadsPerPage {
-			stop(errCaughtUp)
-		}
-		return l.skip(id, messageCount)
-	}})
-
-	// A listing that was paused with more than a batch has been allowed that already.
-	isBounded := len(l.queuedThreads) <= maxBatch
-	err := l.collect(ctx, req, func() bool { return isBounded && len(l.queuedThreads) > maxBatch && l.canNarrow() })
-	for id, failure := range l.failures {
-		l.postponeThread(&failedThread{ID: id, Since: req.After}, failure)
-	}
-	if errors.Is(context.Cause(ctx), errCaughtUp) {
-		clear(l.checked) // Some of those reads were cut short.
-		return nil
-	}
-	return err
+func (w *watcher) wantsBodies() bool {
+	format := w.Messages.MessageFormat
+	return format == gmailmcp.FormatPlainText || format == gmailmcp.FormatFullContent || format == gmailmcp.FormatRaw
 }
 
-func narrowed(query, term string) string {
+func and(query, term string) string {
 	if strings.TrimSpace(query) == "" {
 		return term
 	}
 	return "(" + query + ") " + term
 }
 
-// skip reports whether to leave a thread of the search unchecked.
-func (l *listing) skip(threadID string, messageCount int) bool {
-	if l.progress.hasFailed(threadID) || l.isUnchanged(threadID, messageCount) {
-		return true
-	}
-	costsRead := messageCount > previewMessages || l.Messages.HasAttachment
-	if costsRead && messageCount > 0 {
-		l.checked[threadID] = messageCount
-	}
-	return false
-}
-
-// collect queues the new messages of a request, and notes the threads that fail.
-func (l *listing) collect(ctx context.Context, req *gmailmcp.MessagesRequest, isFull func() bool) error {
-	for m, err := range l.client.Messages(ctx, req) {
+func (l *listing) collect(ctx context.Context, req *gmailmcp.MessagesRequest) error {
+	for m, err := range l.w.client.Messages(ctx, req) {
 		switch {
 		case err == nil:
-			l.queue(m)
+			l.add(m)
 		case errors.Is(err, gmailmcp.ErrWithheld):
-			l.noteWithheld(m, err)
-		case m == nil, endsRun(err):
+			l.reportWithheld(m, err)
+		case m == nil, endsRun(err), errors.Is(err, errTooLarge):
 			return err
 		default:
-			l.failures[m.ThreadID] = err
+			l.failed[m.ThreadID] = err
 		}
-		if isFull() {
-			return errTooMany
+		if len(l.threads) > maxBatch && l.w.spanLength() > settleTime {
+			return errTooLarge
 		}
 	}
 	return nil
 }
 
-func (l *listing) queue(m *gmailmcp.Message) {
-	l.clock.observe(m.InternalDate)
+func (l *listing) add(m *gmailmcp.Message) {
+	l.w.clock.observe(m.InternalDate)
 	if l.known[m.ID] {
 		return
 	}
-	l.known[m.ID], l.queuedThreads[m.ThreadID] = true, true
-	l.found++
-	l.threadsAtLast = l.threads
-	l.progress.Messages = append(l.progress.Messages, &entry{ID: m.ID, ThreadID: m.ThreadID, Date: m.InternalDate.UTC()})
-	if format := l.Messages.MessageFormat; format == gmailmcp.FormatMetadataOnly || format == gmailmcp.FormatMinimal {
-		l.listed[m.ID] = m
+	e := &entry{ID: m.ID, ThreadID: m.ThreadID, Date: m.InternalDate.UTC()}
+	e.Done = slices.Contains(l.w.progress.Sent, m.ID)
+	if !l.w.wantsBodies() {
+		e.message = m
 	}
+	l.found = append(l.found, e)
+	l.known[m.ID], l.threads[m.ThreadID] = true, true
 }
 
-func (l *listing) noteWithheld(m *gmailmcp.Message, err error) {
+func (l *listing) reportWithheld(m *gmailmcp.Message, err error) {
 	if m != nil {
-		l.report(fmt.Errorf("thread %s: %w", m.ThreadID, err))
+		l.w.report(fmt.Errorf("thread %s: %w", m.ThreadID, err))
 		return
 	}
 	if e, ok := errors.AsType[*gmailmcp.Error](err); ok {
-		l.withheld = e.Withheld
+		l.mayAwaitApproval = e.Withheld[gmailmcp.OmissionDataProtectionPolicy]
 	}
-	l.report(err)
+	l.w.report(err)
 }
 
-// mayAwaitApproval reports whether the search looks like one that nobody has
-// approved yet: it showed nothing, and withheld mail for the reason given then.
-func (l *listing) mayAwaitApproval() bool {
-	return l.threads == 0 && l.withheld[gmailmcp.OmissionDataProtectionPolicy] > 0
+// commit queues the messages that were found, and plans another try of the threads that failed.
+func (l *listing) commit() {
+	l.w.progress.Messages = append(l.w.progress.Messages, l.found...)
+	for id, err := range l.failed {
+		l.w.postponeThread(&failedThread{ID: id, Since: l.since}, err)
+	}
+}
+
+// wasRefused reports whether err refuses the search itself, and not a later page or some threads.
+func (l *listing) wasRefused(err error) bool {
+	e, ok := errors.AsType[*gmailmcp.Error](err)
+	return ok && isRefusal(err) && e.PageToken == "" && len(l.failed) == 0
+}
+
+// wasSmall reports whether a span of twice the length is likely to fit.
+func (l *listing) wasSmall() bool {
+	return len(l.threads) < maxBatch/4 && int(l.spent.Load()) <= l.w.RequestsPerDay/4
+}
+
+func (l *listing) foundMailBefore(t time.Time) bool {
+	return slices.ContainsFunc(l.found, func(e *entry) bool { return e.Date.Before(t) })
+}
+
+// A threadRead is a thread as it was when a listing read it.
+type threadRead struct {
+	messageCount int
+	at           time.Time
+}
+
+// skip reports whether to leave a thread of the search unchecked: it has its own
+// retries, or it was read lately and has not grown. The same count is no proof,
+// since a message may have been deleted, so it is trusted only until mail that
+// came after the read could settle.
+func (l *listing) skip(threadID string, messageCount int) bool {
+	last, wasRead := l.w.readThreads[threadID]
+	isUnchanged := wasRead && last.messageCount == messageCount && time.Since(last.at) < settleTime
+	if isUnchanged || l.w.progress.hasFailed(threadID) {
+		return true
+	}
+	costsRead := messageCount > previewMessages || l.w.Messages.HasAttachment
+	if costsRead && messageCount > 0 {
+		l.reads[threadID] = messageCount
+	}
+	return false
+}
+
+func (w *watcher) rememberReads(l *listing) {
+	maps.DeleteFunc(w.readThreads, func(_ string, r threadRead) bool { return time.Since(r.at) >= settleTime })
+	for id, count := range l.reads {
+		w.readThreads[id] = threadRead{messageCount: count, at: l.started}
+	}
 }

@@ -1,14 +1,11 @@
 package watch
 
 import (
-	"context"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/api/option"
 
 	"gmailmcp.example/gmailmcp"
 )
@@ -42,35 +39,5 @@ func TestAThreadWithTheSameCountIsReadAgainBeforeItSettles(t *testing.T) {
 		require.NoError(t, w.client.LabelMessage(t.Context(), second, gmailmcp.LabelInbox))
 		pass(time.Hour)
 		assert.Equal(t, []string{first, second}, w.got())
-	})
-}
-
-func TestWithheldMailIsReportedAndHoldsUpNothing(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		want := w.backlog(120, time.Minute)
-		w.box.Withhold(want[60], gmailmcp.OmissionConfidential)
-		w.runFor(3 * time.Hour)
-		assert.Equal(t, slices.Delete(want, 60, 61), w.got())
-		require.Len(t, w.reports, 1)
-		assert.ErrorIs(t, w.reports[0], gmailmcp.ErrWithheld)
-	})
-}
-
-func TestMailThatIsWithheldUntilSearchIsApprovedIsGivenThen(t *testing.T) {
-	inWorld(t, func(t *testing.T, w *world) {
-		w.connect(option.WithEndpoint(gmailmcp.UnattendedEndpoint))
-		defer w.start()()
-		w.box.RequireApproval("search_threads")
-		want := []string{w.mail()}
-		pass(3 * time.Hour)
-		assert.Contains(t, w.reported(), "may only need an approval")
-
-		w.connect(gmailmcp.WithApprover(func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) {
-			return gmailmcp.AllowToolAlways, nil
-		}))
-		_, err := w.client.SearchThreads(t.Context(), nil)
-		require.NoError(t, err)
-		pass(time.Hour)
-		assert.Equal(t, want, w.got())
 	})
 }

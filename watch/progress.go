@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/lease"
 	"gmailmcp.example/gmailmcp/internal/record"
 	"gmailmcp.example/gmailmcp/store"
@@ -20,38 +21,34 @@ type progress struct {
 	Settled time.Time `json:"settled"`
 	// Until is where the next search ends while there is a backlog, and otherwise zero.
 	Until time.Time `json:"until,omitzero"`
-	// Paused is set if a listing was cut short by the quota or by the end of a run.
-	Paused *pause `json:"paused,omitzero"`
+	// WithheldSince is the time from which mail may await an approval, or zero.
+	WithheldSince time.Time `json:"withheldSince,omitzero"`
 	// Clock is a time that Gmail's clock is known to have reached.
-	Clock time.Time  `json:"clock,omitzero"`
-	Hints savedHints `json:"hints,omitzero"`
+	Clock time.Time `json:"clock,omitzero"`
+	// CountMisses is counts.misses, so that a restart does not trust useless counts again.
+	CountMisses int `json:"countMisses,omitzero"`
 
 	// Messages has those that wait, and those that are done but can be listed again.
 	Messages []*entry `json:"messages,omitempty"`
 	// Threads has those that a search found and that could not be checked.
 	Threads []*failedThread `json:"threads,omitempty"`
+	// Sent has the ids of the last mails that the handler sent.
+	Sent []string `json:"sent,omitempty"`
 }
 
-// A pause is where a listing goes on.
-type pause struct {
-	PageToken string `json:"pageToken,omitzero"`
-	// Settles is what Settled becomes at the end. It dates from the listing's first page.
-	Settles time.Time `json:"settles,omitzero"`
-	// AtEnd means that only a last look at the top is left.
-	AtEnd bool `json:"atEnd,omitzero"`
-}
-
+// An entry is a message that a search has found.
 type entry struct {
 	ID       string    `json:"id"`
 	ThreadID string    `json:"thread"`
 	Date     time.Time `json:"date"`
 	Done     bool      `json:"done,omitzero"`
 	Retry    retry     `json:"retry,omitzero"`
+
+	// message is set if the search gave it in the wanted format. It is not stored.
+	message *gmailmcp.Message
 }
 
-// isQueued reports whether the message waits for its first try.
-func (e *entry) isQueued() bool { return !e.Done && e.Retry.Failures == 0 }
-
+// A failedThread is one that a search found and that could not be read.
 type failedThread struct {
 	ID string `json:"id"`
 	// Since is the time from which its messages have not been checked.
@@ -72,6 +69,8 @@ func (p *progress) validate() error {
 	switch {
 	case p.Settled.IsZero() && (len(p.Messages) > 0 || !p.Clock.IsZero()):
 		return errors.New("it does not say how far the watcher has got")
+	case p.WithheldSince.After(p.Settled):
+		return errors.New("its withheld mail is newer than what has been listed")
 	case slices.ContainsFunc(p.Messages, func(e *entry) bool { return e == nil || e.ID == "" }):
 		return errors.New("a message has no id")
 	case slices.ContainsFunc(p.Threads, func(t *failedThread) bool { return t == nil || t.ID == "" }):
@@ -91,12 +90,26 @@ func (p *progress) begin(since time.Time) {
 	p.Settled = later(since, time.Unix(0, 0)).UTC()
 }
 
+func (p *progress) hasBacklog() bool { return !p.Until.IsZero() }
+
+// maxSent is room for two replies to each message of a batch.
+const maxSent = 2 * maxBatch
+
+func (p *progress) noteSent(ids []string) {
+	for _, id := range ids {
+		if !slices.Contains(p.Sent, id) {
+			p.Sent = append(p.Sent, id)
+		}
+	}
+	p.Sent = p.Sent[max(0, len(p.Sent)-maxSent):]
+}
+
 func (p *progress) hasFailed(threadID string) bool {
 	return slices.ContainsFunc(p.Threads, func(t *failedThread) bool { return t.ID == threadID })
 }
 
-// unsettled returns how many threads the next search will find again.
-func (p *progress) unsettled() int {
+// unsettledThreads returns how many threads the next search will find again.
+func (p *progress) unsettledThreads() int {
 	threads := map[string]bool{}
 	for _, e := range p.Messages {
 		if !e.Date.Before(p.Settled) {
@@ -121,8 +134,12 @@ func (p *progress) due() []*entry {
 
 // prune forgets the messages that are done and that no listing can give again.
 func (p *progress) prune() {
+	keepFrom := p.Settled
+	if !p.WithheldSince.IsZero() {
+		keepFrom = p.WithheldSince
+	}
 	p.Messages = slices.DeleteFunc(p.Messages, func(e *entry) bool {
-		return e.Done && e.Date.Before(p.Settled) && !p.hasFailed(e.ThreadID)
+		return e.Done && e.Date.Before(keepFrom) && !p.hasFailed(e.ThreadID)
 	})
 }
 

@@ -20,7 +20,7 @@ func TestRecordsOfVersion1Open(t *testing.T) {
 			require.NoError(t, err)
 			storetest.Put(t, w.store, key, sample)
 		}
-		for id, hoursAgo := range map[string]time.Duration{"settled": 60, "failed": 47, "postponed": 46, "done": 22, "queued": 22, "new": 1} {
+		for id, hoursAgo := range map[string]time.Duration{"settled": 60, "failed": 47, "postponed": 46, "done": 22, "queued": 22, "own": 2, "new": 1} {
 			w.add(gmailmcp.Message{ID: id, InternalDate: time.Now().Add(-hoursAgo * time.Hour)})
 		}
 		w.options.RequestsPerDay = 500

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
@@ -43,28 +42,44 @@ func TestABacklogBeyondADaysBudgetMovesOldestFirst(t *testing.T) {
 	})
 }
 
-func TestABacklogThatCannotBeSplitIsListedOverSeveralDays(t *testing.T) {
+func TestABurstThatCannotBeListedInADayIsSplit(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.options.RequestsPerDay = 100 // Listing the backlog takes 110.
+		w.options.RequestsPerDay = 100 // Listing the burst takes 110.
 		w.options.Messages.MessageFormat = gmailmcp.FormatMetadataOnly
-		w.then = w.archive
-		want := w.backlog(550, 0)
-		w.runFor(time.Hour)
-		require.Empty(t, w.got())
+		want := w.backlog(550, time.Second)
+		w.runFor(15 * day)
+		assert.ElementsMatch(t, want, w.got())
+	})
+}
 
-		// This moves a thread from the last page to the first, which has been read.
-		want = append(want, w.reply(want[0]))
-		for range 10 {
-			w.runFor(day)
+func TestMoreLongThreadsThanADaysRequestsAreGiven(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.RequestsPerDay, w.options.Since = 100, time.Now()
+		var want []string
+		for range 120 {
+			pass(time.Minute)
+			want = append(want, w.reply(w.longThread()))
 		}
+		w.runFor(10 * day)
+		assert.ElementsMatch(t, want, w.got())
+	})
+}
+
+// If page tokens are offsets, a search that went on from a stored one would skip mail here.
+func TestASearchThatWasCutShortStartsFromItsFirstPage(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		want := w.backlog(150, time.Minute)
+		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+		w.runFor(3 * time.Hour)
+		assert.NotContains(t, string(w.box.Calls("search_threads")[3].Arguments), "pageToken")
 		assert.Equal(t, want, w.got())
 	})
 }
 
-func TestAPageTokenThatHasExpiredIsDropped(t *testing.T) {
+func TestARefusedPageTokenDoesNotEndTheRun(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		want := w.backlog(120, 0)
-		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota(), gmailmcptest.ToolError(400, "Invalid pageToken"))
+		w.box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.ToolError(400, "Invalid pageToken"))
 		w.runFor(3 * time.Hour)
 		assert.ElementsMatch(t, want, w.got())
 		assert.Contains(t, w.reported(), "Invalid pageToken")

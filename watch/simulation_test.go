@@ -136,7 +136,7 @@ func TestDelayBesideAPlainPoll(t *testing.T) {
 		{name: "200 a day", perDay: 200, median: 90 * time.Second},
 		{name: "30 a day", perDay: 30, median: 45 * time.Second},
 		{name: "200 a day, archived", perDay: 200, setUp: archiving, median: 90 * time.Second},
-		{name: "200 a day, no counts", perDay: 200, setUp: noCounts, median: 270 * time.Second},
+		{name: "200 a day, no counts", perDay: 200, setUp: noCounts, median: 215 * time.Second},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			var watched outcome

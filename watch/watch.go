@@ -6,6 +6,12 @@
 // ten, is likely to find something. What it has handled is kept in a [store.Store].
 package watch
 
+// To read this package, start at Run below and then at poll.go. Each poll asks
+// counts.go whether to search, has search.go and listing.go queue the new
+// messages, and has deliver.go hand them over. budget.go says when the next poll
+// is, and progress.go is what a restart keeps. clock.go and withheld.go each
+// deal with one rare way to miss mail.
+
 import (
 	"cmp"
 	"context"
@@ -30,7 +36,10 @@ const (
 // variable so that tests can change it.
 var leaseTerm = time.Minute
 
-var errTurnLost = errors.New("this replica could not renew its lease, and waits for another turn")
+var (
+	errLeaseLost = errors.New("this replica could not renew its lease, and waits to get it again")
+	errStandby   = errors.New("another watcher has this name, so this one waits as its replica; give each account and job its own Options.Name")
+)
 
 // Options say what to watch. The zero value watches the inbox from now on.
 type Options struct {
@@ -48,21 +57,23 @@ type Options struct {
 	// 2,500, which is half of a project's. The least is 100.
 	RequestsPerDay int
 	// Report is told what does not end the run: withheld or unreadable mail, an
-	// outage, a spent quota. It is called on Run's goroutine. Nil logs with [slog].
+	// outage, a spent quota, a wait for another replica. It is called on Run's
+	// goroutine. Nil logs with [slog].
 	Report func(error)
 }
 
 // Run gives each new message to handle, oldest first within a poll, until ctx
 // ends or handle fails. A message for which handle returned nil is not given
 // again; after a crash, only the one in hand can be. One for which it failed is
-// the first of the next run.
+// the first of the next run. Mail that handle sends under its context is not given
+// to it, so it cannot come to answer itself.
 //
-// Run waits out an outage and the daily quota. It ends with the cause of what no
-// wait can mend: bad credentials, a bad request, a failed store, or a question
+// Run waits out an outage and the daily quota. It ends with the cause of what
+// waiting cannot fix: bad credentials, a bad request, a failed store, or a question
 // that the client has no approver for. No mail is lost by that.
 //
 // Of several replicas, one runs and the others wait to take over. The context of
-// handle also ends if its replica loses that turn.
+// handle also ends if its replica loses the lease.
 //
 // Scope: gmail.readonly or gmail.modify.
 func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, handle func(context.Context, *gmailmcp.Message) error) error {
@@ -70,7 +81,7 @@ func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, hand
 		return invalid("Run needs a client, a store and a handler")
 	}
 	o.setDefaults()
-	if err := o.validate(c); err != nil {
+	if err := o.validate(); err != nil {
 		return err
 	}
 	for {
@@ -79,22 +90,22 @@ func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, hand
 			return ctx.Err()
 		}
 		err = fmt.Errorf("watch: %w", err)
-		if !errors.Is(err, errTurnLost) {
+		if !errors.Is(err, errLeaseLost) {
 			return err
 		}
 		o.Report(err)
 	}
 }
 
-// runWithLease waits for this replica's turn, and watches until that ends.
+// runWithLease waits for the lease, and watches until it is lost or the run ends.
 func runWithLease(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, handle handler) (err error) {
-	held, err := lease.Acquire(ctx, progressRecord(s, o.Name), leaseTerm, nil)
+	held, err := acquire(ctx, s, o)
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if held.Lost() {
-			err = errTurnLost
+			err = errLeaseLost
 		}
 		// This write records a message whose handler returned after ctx had ended.
 		if failure := held.Release(); failure != nil && !errors.Is(failure, lease.ErrLost) {
@@ -102,6 +113,24 @@ func runWithLease(ctx context.Context, c *gmailmcp.Client, s store.Store, o Opti
 		}
 	}()
 	return newWatcher(c, s, o, held, handle).run(held.Context())
+}
+
+// acquire reports a wait for a live holder, which may be another job or account
+// that was given the same name by mistake.
+func acquire(ctx context.Context, s store.Store, o Options) (*lease.Held[progress], error) {
+	rec := progressRecord(s, o.Name)
+	notice := time.Now().Add(2 * leaseTerm)
+	held, err := lease.Acquire(ctx, rec, leaseTerm, func(progress) error {
+		if time.Now().After(notice) {
+			return errStandby
+		}
+		return nil
+	})
+	if !errors.Is(err, errStandby) {
+		return held, err
+	}
+	o.Report(fmt.Errorf("watch: name %q: %w", o.Name, errStandby))
+	return lease.Acquire(ctx, rec, leaseTerm, nil)
 }
 
 func (o *Options) setDefaults() {
@@ -116,7 +145,8 @@ func (o *Options) setDefaults() {
 	}
 }
 
-func (o *Options) validate(c *gmailmcp.Client) error {
+// validate leaves the conditions to Client.Messages, whose refusal ends the first poll.
+func (o *Options) validate() error {
 	m := o.Messages
 	switch {
 	case !m.After.IsZero():
@@ -127,16 +157,10 @@ func (o *Options) validate(c *gmailmcp.Client) error {
 		return invalid("Messages.Limit cannot be set; to stop, end the context")
 	case m.PageToken != "":
 		return invalid("Messages.PageToken cannot be set")
+	case m.HasAttachment && m.MessageFormat == gmailmcp.FormatRaw:
+		return invalid("Messages.HasAttachment cannot go with FormatRaw: the endpoint refuses the source of such mail")
 	case o.RequestsPerDay < minRequestsPerDay:
 		return invalid(fmt.Sprintf("RequestsPerDay is %d, and the least is %d", o.RequestsPerDay, minRequestsPerDay))
-	}
-	// Under a context that has ended, Messages checks its request and sends nothing.
-	ended, cancel := context.WithCancel(context.Background())
-	cancel()
-	for _, err := range c.Messages(ended, &m) {
-		if errors.Is(err, gmailmcp.ErrInvalidArgument) {
-			return fmt.Errorf("watch: %w", err)
-		}
 	}
 	return nil
 }

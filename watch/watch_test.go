@@ -129,6 +129,8 @@ func TestOneReplicaRunsAndTheOtherTakesOver(t *testing.T) {
 		pass(time.Hour)
 		assert.Equal(t, want, w.got())
 		assert.Less(t, w.requests(), defaultRequestsPerDay/10)
+		assert.Len(t, w.reports, 1)
+		assert.Contains(t, w.reported(), "its own Options.Name")
 	})
 }
 
@@ -191,23 +193,25 @@ func TestAStoreThatFailsEndsTheRunBeforeTheNextMessage(t *testing.T) {
 	})
 }
 
-func TestBadOptionsAreRefusedByNameBeforeAnyRequest(t *testing.T) {
+func TestBadOptionsAreRefusedByNameAtOnce(t *testing.T) {
 	type request = gmailmcp.MessagesRequest
 	for field, options := range map[string]Options{
 		"After":          {Messages: request{After: time.Now()}},
 		"Before":         {Messages: request{Before: time.Now()}},
 		"Limit":          {Messages: request{Limit: 1}},
 		"PageToken":      {Messages: request{PageToken: "next"}},
+		"HasAttachment":  {Messages: request{HasAttachment: true, MessageFormat: gmailmcp.FormatRaw}},
 		"From":           {Messages: request{From: "Ann"}},
 		"MessageFormat":  {Messages: request{MessageFormat: "full"}},
 		"RequestsPerDay": {RequestsPerDay: -1},
 	} {
 		inWorld(t, func(t *testing.T, w *world) {
 			w.options = options
+			started := time.Now()
 			err := w.run(t.Context())
 			assert.ErrorIs(t, err, gmailmcp.ErrInvalidArgument)
 			assert.ErrorContains(t, err, field)
-			assert.Empty(t, w.box.Calls())
+			assert.Zero(t, time.Since(started))
 		})
 	}
 	assert.ErrorContains(t, Run(t.Context(), nil, nil, Options{}, nil), "needs a client, a store and a handler")

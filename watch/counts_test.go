@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -45,16 +46,14 @@ func TestCountsThatCancelOutOnlyDelayMail(t *testing.T) {
 func TestCountsThatNeverMoveAreNoLongerTrusted(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.withCounts(func() int { return 7 })
-		for range maxSurprises {
-			stop := w.start()
+		defer w.start()()
+		for range maxMisses {
 			w.mail()
 			pass(maxSearchGap + 2*time.Minute)
-			stop()
 		}
-		defer w.start()()
 		w.mail()
 		pass(8 * time.Minute)
-		assert.Len(t, w.got(), maxSurprises+1)
+		assert.Len(t, w.got(), maxMisses+1)
 	})
 }
 
@@ -106,5 +105,25 @@ func TestMailThatTakesThePlaceOfAnArchivedOneIsNoticed(t *testing.T) {
 			pass(6 * time.Minute)
 		}
 		assert.Len(t, w.got(), 3)
+	})
+}
+
+func TestCountsThatMoveAgainAreTrustedAgain(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		var total atomic.Int64
+		w.withCounts(func() int { return int(total.Load()) })
+		defer w.start()()
+		w.mail()
+		pass(2 * time.Hour)
+		assert.Greater(t, len(w.box.Calls("search_threads")), 15, "every poll searches")
+
+		for range 15 {
+			total.Add(1)
+			w.mail()
+			pass(5 * time.Minute)
+		}
+		before := len(w.box.Calls("search_threads"))
+		pass(2 * time.Hour)
+		assert.Less(t, len(w.box.Calls("search_threads"))-before, 8)
 	})
 }
