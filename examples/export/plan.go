@@ -3,99 +3,113 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"strings"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/examples/internal/example"
 	"gmailmcp.example/gmailmcp/store"
 )
 
-// overlap covers mail that search shows late, and a clock that is a little ahead.
-const overlap = time.Hour
-
 // A plan is what is left to do, so that no run pages through what is done.
 type plan struct {
-	// Query and Size say which export the plan is for: its search and the length of its file.
-	Query string
-	Size  int64
-	// Searches cover the mail up to Planned.
-	Searches []*search
+	Query    string
+	Lines    int // that the file had at the last save
 	Planned  time.Time
-	// Failed has the ids of the threads that could not be read.
-	Failed []string
+	Searches []*search       // for the mail up to Planned
+	Failed   map[string]bool // the threads that could not be read
+
+	records store.Store
+	out     *export
 }
 
-// A search goes through the threads with mail in a span of time, newest first.
+// A search goes from the newest thread to the oldest, and moves Before along.
 type search struct {
-	After, Before time.Time
-	// OnlyExported looks for replies to the threads in the file, whether or not a
-	// reply matches the query. OnlyNew leaves those threads out.
-	OnlyExported, OnlyNew bool
+	Query        string
+	Before       time.Time
+	OnlyExported bool
 }
 
-// loadPlan returns an empty plan if the stored one is for another query, or for
-// lines that the file no longer has. All mail is then compared with the file.
-func loadPlan(ctx context.Context, s store.Store, out *export, query string) (*plan, error) {
-	var p plan
-	err := s.Update(ctx, "plan", func(stored []byte) ([]byte, error) {
+// loadPlan starts anew if the stored plan is for another query, or the file has lost lines.
+func loadPlan(ctx context.Context, records store.Store, out *export, query string) (*plan, error) {
+	p := &plan{}
+	err := records.Update(ctx, "plan", func(stored []byte) ([]byte, error) {
 		if stored == nil {
 			return nil, nil
 		}
-		return stored, json.Unmarshal(stored, &p)
+		return stored, json.Unmarshal(stored, p)
 	})
-	if err != nil {
-		return nil, err
+	if p.Planned.IsZero() || p.Query != query || p.Lines > out.lines {
+		p = &plan{Query: query, Failed: map[string]bool{}}
 	}
-	size, err := out.Seek(0, io.SeekEnd)
-	if p.Query != query || p.Size > size {
-		p = plan{Query: query}
-	}
-	return &p, err
+	p.records, p.out = records, out
+	return p, err
 }
 
-// save first makes the file durable, so that the plan is never ahead of it.
-func (p *plan) save(ctx context.Context, s store.Store, out *export) (err error) {
-	if err := out.Sync(); err != nil {
+// save syncs the file first, so that the plan is never ahead of it.
+func (p *plan) save(ctx context.Context) error {
+	if err := p.out.Sync(); err != nil {
 		return err
 	}
-	if p.Size, err = out.Seek(0, io.SeekEnd); err != nil {
+	p.Lines = p.out.lines
+	return p.records.Update(context.WithoutCancel(ctx), "plan", func([]byte) ([]byte, error) { return json.Marshal(p) })
+}
+
+// addSearches plans for the mail that has come since the last run.
+func (p *plan) addSearches() {
+	now := time.Now()
+	recent := gmailmcp.After(p.Planned.Add(-time.Hour)) // Search can lag.
+	var query string
+	if strings.TrimSpace(p.Query) != "" {
+		query = "(" + p.Query + ")"
+	}
+	switch {
+	case p.Planned.IsZero():
+		p.Searches = []*search{{Query: query}}
+	case query == "":
+		p.Searches = append(p.Searches, &search{Query: recent, Before: now})
+	default: // A reply to an exported thread need not match the query.
+		p.Searches = append(p.Searches,
+			&search{Query: query + " " + recent, Before: now},
+			&search{Query: recent, Before: now, OnlyExported: true})
+	}
+	p.Planned = now
+}
+
+// record exports a thread, or notes that reading it failed.
+func (p *plan) record(ctx context.Context, w io.Writer, id string, thread *gmailmcp.Thread, readErr error) error {
+	delete(p.Failed, id)
+	if readErr != nil {
+		example.Printf(w, "missing thread %s: %v\n", id, readErr)
+		if !errors.Is(readErr, gmailmcp.ErrNotFound) {
+			p.Failed[id] = true
+		}
+		return nil
+	}
+	added, err := p.out.add(thread)
+	if err != nil || !added || p.out.added%100 != 0 {
 		return err
 	}
-	return s.Update(context.WithoutCancel(ctx), "plan", func([]byte) ([]byte, error) { return json.Marshal(p) })
+	example.Printf(w, "%d threads so far\n", p.out.added)
+	return p.save(ctx)
 }
 
-// extend adds the searches for the mail that has come since the last ones were planned.
-func (p *plan) extend(out *export) {
-	since := p.Planned.Add(-overlap)
-	if p.Planned.IsZero() {
-		// A file that has no plan may lack replies to any of its threads.
-		p.Searches = []*search{{OnlyNew: len(out.lastMessage) == 0}}
-	} else {
-		p.Searches = []*search{{After: since, OnlyExported: true}, {After: since, OnlyNew: true}}
+func (s *search) request(out *export) *gmailmcp.FetchThreadsRequest {
+	query, before := s.Query, s.Before
+	if !before.IsZero() {
+		query = strings.TrimSpace(query + " " + gmailmcp.Before(before.Add(time.Second)))
 	}
-	p.Planned = time.Now()
+	return &gmailmcp.FetchThreadsRequest{Query: query, Skip: func(id string) bool {
+		newest, isExported := out.newest[id]
+		isUpToDate := !before.IsZero() && newest.date.After(before)
+		return isUpToDate || s.OnlyExported && !isExported
+	}}
 }
 
-func (s *search) request(query string, out *export) *gmailmcp.FetchThreadsRequest {
-	var terms []string
-	if strings.TrimSpace(query) != "" && !s.OnlyExported {
-		terms = append(terms, "("+query+")")
-	}
-	if !s.After.IsZero() {
-		terms = append(terms, gmailmcp.After(s.After))
-	}
-	if !s.Before.IsZero() {
-		terms = append(terms, gmailmcp.Before(s.Before.Add(time.Second)))
-	}
-	skip := func(id string) bool { return s.OnlyNew && out.has(id) || s.OnlyExported && !out.has(id) }
-	return &gmailmcp.FetchThreadsRequest{Query: strings.Join(terms, " "), Skip: skip}
-}
-
-// reach notes that the search has got back as far as this thread.
-func (s *search) reach(thread *gmailmcp.Thread) {
-	date := lastOf(thread).InternalDate // Gmail searches by this date, which a sender cannot set.
-	if !date.IsZero() && (s.Before.IsZero() || date.Before(s.Before)) {
+func (s *search) reached(thread *gmailmcp.Thread) {
+	if date := newestOf(thread).date; !date.IsZero() && (s.Before.IsZero() || date.Before(s.Before)) {
 		s.Before = date
 	}
 }

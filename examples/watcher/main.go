@@ -18,50 +18,29 @@ import (
 func main() {
 	state := flag.String("state", "watcher-state", "with -live, the `directory` that remembers which mail has been printed")
 	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-		if !*example.Live {
-			return replay(ctx, client, w)
+		if !*example.Live { // No mail arrives in a mailbox in memory, so all that it holds counts as new.
+			example.Printf(w, "Watching a mailbox in memory for 3 seconds.\n")
+			ctx, stop := context.WithTimeout(ctx, 3*time.Second)
+			defer stop()
+			return run(ctx, client, store.Memory(), watch.Options{Since: time.Unix(0, 0), RequestsPerDay: 1_000_000}, w)
 		}
 		records, err := store.Dir(*state)
 		if err != nil {
 			return err
 		}
-		return run(ctx, client, records, watch.Options{}, w, func() {})
+		return run(ctx, client, records, watch.Options{}, w)
 	})
 }
 
-func run(ctx context.Context, client *gmailmcp.Client, records store.Store, o watch.Options, w io.Writer, printed func()) error {
+func run(ctx context.Context, client *gmailmcp.Client, records store.Store, o watch.Options, w io.Writer) error {
 	o.Messages.MessageFormat = gmailmcp.FormatMinimal // A search holds this much, so no mail has to be read.
 	o.Report = func(err error) { example.Printf(w, "note: %v\n", err) }
 	err := watch.Run(ctx, client, records, o, func(_ context.Context, m *gmailmcp.Message) error {
 		example.Printf(w, "%s  %s  %s\n", m.InternalDate.Local().Format(time.DateTime), m.Sender, m.Subject)
-		printed()
 		return nil
 	})
-	if errors.Is(err, context.Canceled) {
+	if errors.Is(err, ctx.Err()) { // Run always returns an error, and this one is a clean stop.
 		return nil
 	}
 	return err
-}
-
-// replay takes the whole inbox of a mailbox in memory for new. No more mail can
-// arrive there, so it stops after the last.
-func replay(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-	o := watch.Options{Since: time.Unix(0, 0), RequestsPerDay: 1_000_000}
-	inbox := &gmailmcp.MessagesRequest{LabelIDs: []string{gmailmcp.LabelInbox}, After: o.Since, MessageFormat: gmailmcp.FormatMetadataOnly}
-	left := 0
-	for _, err := range client.Messages(ctx, inbox) {
-		if err == nil {
-			left++
-		}
-	}
-	if left == 0 {
-		return errors.New("the inbox holds no mail that can be read")
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	return run(ctx, client, store.Memory(), o, w, func() {
-		if left--; left == 0 {
-			stop()
-		}
-	})
 }
