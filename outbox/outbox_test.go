@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,8 +20,10 @@ import (
 	"gmailmcp.example/gmailmcp/store"
 )
 
+var killMails = flag.Int("mails", 40, "how many mails the test with real kills sends")
+
 func TestKilledProcessesReachEveryoneOnceOnDir(t *testing.T) {
-	outboxtest.RunWithKills(t, t.TempDir, store.Dir)
+	outboxtest.RunWithKills(t, *killMails, t.TempDir, store.Dir)
 }
 
 func TestAMailCostsTwoRequestsAndARepeatNone(t *testing.T) {

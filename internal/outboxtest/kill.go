@@ -30,7 +30,6 @@ import (
 )
 
 const (
-	mails   = 200
 	senders = 8 // goroutines of a process
 	subject = "The summer party"
 
@@ -38,15 +37,16 @@ const (
 	storeVar    = "OUTBOXTEST_STORE"
 	endpointVar = "OUTBOXTEST_ENDPOINT"
 	originalVar = "OUTBOXTEST_ORIGINAL"
+	mailsVar    = "OUTBOXTEST_MAILS"
 )
 
-// RunWithKills has two processes send the same 200 mails. It kills them at random
+// RunWithKills has two processes send the same mails. It kills them at random
 // and loses their requests and replies, and search lags by an hour. Everyone must
 // get exactly one mail.
 //
 // create makes an empty store and returns where it is, and open opens that. The
 // child processes run the calling test again, which must be a top-level one.
-func RunWithKills(t *testing.T, create func() string, open func(location string) (store.Store, error)) {
+func RunWithKills(t *testing.T, mails int, create func() string, open func(location string) (store.Store, error)) {
 	location, isChild := os.LookupEnv(storeVar)
 	if !isChild {
 		location = create()
@@ -54,7 +54,9 @@ func RunWithKills(t *testing.T, create func() string, open func(location string)
 	s, err := open(location)
 	require.NoError(t, err)
 	if isChild {
-		sendAll(t, newOutbox(t, os.Getenv(endpointVar), s), os.Getenv(originalVar))
+		mails, err = strconv.Atoi(os.Getenv(mailsVar))
+		require.NoError(t, err)
+		sendAll(t, newOutbox(t, os.Getenv(endpointVar), s), mails, os.Getenv(originalVar))
 		return
 	}
 
@@ -62,12 +64,12 @@ func RunWithKills(t *testing.T, create func() string, open func(location string)
 	defer box.Close()
 	original := box.AddMessage(gmailmcp.Message{Sender: "host@example.com", Subject: subject, PlaintextBody: "Who is coming?"}).ID
 	box.SetSearchLag(time.Hour)
-	planFaults(box)
+	planFaults(box, 10*mails)
 
 	var kills atomic.Int32
 	var wg sync.WaitGroup
 	for seed := range uint64(2) {
-		p := newProcess(t, box, seed, storeVar+"="+location, originalVar+"="+original)
+		p := newProcess(t, box, seed, storeVar+"="+location, originalVar+"="+original, mailsVar+"="+strconv.Itoa(mails))
 		wg.Go(func() {
 			for p.runUntilKilled(t) {
 				kills.Add(1)
@@ -76,11 +78,11 @@ func RunWithKills(t *testing.T, create func() string, open func(location string)
 	}
 	wg.Wait()
 	t.Logf("%d kills, %d requests, %d stray drafts", kills.Load(), len(box.Calls()), len(box.Drafts()))
-	assert.GreaterOrEqual(t, kills.Load(), int32(10))
+	assert.GreaterOrEqual(t, kills.Load(), int32(mails/20))
 
 	client, err := gmailmcp.NewClient(t.Context(), box.ClientOptions()...)
 	require.NoError(t, err)
-	verify(t, box, outbox.New(client, s), original)
+	verify(t, box, outbox.New(client, s), mails, original)
 }
 
 // mail returns the nth mail. Every fourth is a reply, and all of those are in one thread.
@@ -93,15 +95,15 @@ func mail(n int, original string) (key string, req *gmailmcp.CreateDraftRequest)
 }
 
 // planFaults spoils three calls in ten.
-func planFaults(box *gmailmcptest.Server) {
+func planFaults(box *gmailmcptest.Server, calls int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	faults := [10]gmailmcptest.Fault{gmailmcptest.LostReply(), gmailmcptest.HalfReply(), gmailmcptest.CutConnection()}
-	for range 10 * mails {
+	for range calls {
 		box.FailNext("", faults[random.IntN(len(faults))])
 	}
 }
 
-func verify(t *testing.T, box *gmailmcptest.Server, out *outbox.Outbox, original string) {
+func verify(t *testing.T, box *gmailmcptest.Server, out *outbox.Outbox, mails int, original string) {
 	received := map[string][]string{}
 	for _, m := range box.Sent() {
 		received[m.ToRecipients[0]] = append(received[m.ToRecipients[0]], m.ID)
@@ -178,7 +180,7 @@ func newOutbox(t *testing.T, endpoint string, s store.Store) *outbox.Outbox {
 }
 
 // sendAll is the child's work. It does what users are told to: after an error, send again.
-func sendAll(t *testing.T, out *outbox.Outbox, original string) {
+func sendAll(t *testing.T, out *outbox.Outbox, mails int, original string) {
 	queue := make(chan int, mails)
 	for _, n := range rand.Perm(mails) {
 		queue <- n

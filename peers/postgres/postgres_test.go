@@ -88,7 +88,7 @@ func TestPostgres(t *testing.T) {
 
 func TestKilledProcessesReachEveryoneOnceOnPostgres(t *testing.T) {
 	create := func() string { return newDatabaseURL(t) }
-	outboxtest.RunWithKills(t, create, func(dsn string) (store.Store, error) { return store.Postgres(t.Context(), connect(t, dsn)) })
+	outboxtest.RunWithKills(t, 200, create, func(dsn string) (store.Store, error) { return store.Postgres(t.Context(), connect(t, dsn)) })
 }
 
 func TestReplicasCanStartTogether(t *testing.T) {
