@@ -16,8 +16,6 @@ import (
 const (
 	day        = 24 * time.Hour
 	searchCost = 10
-	// minWait is the least time between two polls, however large the budget.
-	minWait = 10 * time.Second
 
 	// freeStarts is how many runs can start in quick succession without a wait.
 	freeStarts = 10
@@ -26,6 +24,10 @@ const (
 	// averagingTime is about how far back that average looks.
 	averagingTime = 3 * time.Hour
 )
+
+// minWait is the least time between two polls, however large the budget. It is a
+// variable so that tests can change it.
+var minWait = 10 * time.Second
 
 // A ledger is the stored part of a budget.
 type ledger struct {

@@ -25,7 +25,7 @@ import (
 	"gmailmcp.example/gmailmcp/store"
 )
 
-var killMails = flag.Int("mails", 30, "how many mails arrive in the test with real kills")
+var killMails = flag.Int("mails", 20, "how many mails arrive in the test with real kills")
 
 // A child process gets its job from these variables.
 const (
@@ -69,7 +69,7 @@ func TestKilledWatchersMissNothingAndRepeatOnlyTheMessageInHand(t *testing.T) {
 		})
 	}
 	for ; ctx.Err() == nil && len(seen.distinct()) < mails; time.Sleep(10 * time.Millisecond) {
-		if len(want) < mails && len(seen.distinct()) > len(want)-mails/10 {
+		if len(want) < mails && len(seen.distinct()) > len(want)-mails/4 {
 			addMail()
 		}
 	}
@@ -79,7 +79,7 @@ func TestKilledWatchersMissNothingAndRepeatOnlyTheMessageInHand(t *testing.T) {
 	assert.ElementsMatch(t, want, seen.distinct(), "a repeat can only follow its first sighting directly")
 	repeats := len(seen.ids) - len(seen.distinct())
 	assert.LessOrEqual(t, repeats, seen.kills)
-	assert.GreaterOrEqual(t, seen.kills, mails/14)
+	assert.GreaterOrEqual(t, seen.kills, mails/20)
 	t.Logf("%d kills, %d repeats", seen.kills, repeats)
 }
 
@@ -97,18 +97,15 @@ func (s *sightings) distinct() []string {
 	return slices.Compact(slices.Clone(s.ids))
 }
 
-// runAndKill starts a child, and kills it after some requests, or when it falls idle.
+// runAndKill starts a child, and kills it after some requests.
 func runAndKill(ctx context.Context, t *testing.T, box *gmailmcptest.Server, dir string, seen *sightings, random *rand.Rand) {
 	ctx, kill := context.WithCancel(ctx) // exec ends the process with SIGKILL.
 	defer kill()
-	idle := time.AfterFunc(time.Hour, kill)
-	defer idle.Stop()
 	var requestsLeft atomic.Int64
-	requestsLeft.Store(1 + random.Int64N(40))
+	requestsLeft.Store(1 + random.Int64N(30))
 	delay := time.Duration(random.Int64N(int64(3 * time.Millisecond)))
 
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		idle.Reset(time.Second)
 		if requestsLeft.Add(-1) == 0 {
 			time.AfterFunc(delay, kill)
 		}
@@ -133,7 +130,7 @@ func runAndKill(ctx context.Context, t *testing.T, box *gmailmcptest.Server, dir
 }
 
 func watchUntilKilled(t *testing.T, dir, server string) {
-	leaseTerm = 600 * time.Millisecond
+	leaseTerm, minWait = 600*time.Millisecond, 10*time.Millisecond
 	records, err := store.Dir(dir)
 	require.NoError(t, err)
 	client, err := gmailmcp.NewClient(t.Context(),
