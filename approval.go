@@ -20,8 +20,9 @@ import (
 )
 
 // An Approver puts the endpoint's question to a person and returns one of the
-// choices on offer. It may be called concurrently. To leave the question for
-// later, it returns [ErrApprovalRequired].
+// choices on offer. A denial ends the call with [ErrDenied] and no further request.
+// To leave the question for later, it returns [ErrApprovalRequired]. It may be
+// called concurrently.
 type Approver func(ctx context.Context, a *Approval) (Choice, error)
 
 // TerminalApprover returns an [Approver] that writes one question at a time to
@@ -64,6 +65,9 @@ const (
 	AllowAudienceAlways Choice = "ALLOW_AUDIENCE_ALWAYS"
 	AllowOwnerAlways    Choice = "ALLOW_OWNER_ALWAYS"
 )
+
+// denies also knows the denials that Google may add.
+func (c Choice) denies() bool { return strings.HasPrefix(string(c), "DENY") }
 
 // An ApprovalOption is a choice with the words to show for it.
 type ApprovalOption struct {
@@ -194,7 +198,7 @@ func ContextWithAnswer(ctx context.Context, a *Approval, choice Choice) context.
 		Job:         a.resume.Job,
 		IsJobsWrite: a.resume.IsJobsWrite,
 		Input:       input,
-		Denied:      strings.HasPrefix(string(choice), "DENY"),
+		Denied:      choice.denies(),
 		Invalid:     err,
 	}
 	if given.IsJobsWrite && answers.Fingerprint(a.Tool, a.Arguments) == given.Call {
@@ -296,6 +300,11 @@ func (c *Client) askApprover(
 	}
 	if input, err = approval.inputWith(choice); err != nil {
 		return input, &fault.Verdict{Kind: ErrInvalidArgument, Message: asError(err).Message}, nil
+	}
+	// A denial is not sent. After an "always" for another call, the endpoint could
+	// run this one without looking at its answer.
+	if choice.denies() {
+		return input, &fault.Verdict{Kind: ErrDenied}, nil
 	}
 	return input, nil, nil
 }

@@ -138,6 +138,22 @@ func TestWhatAnApproverCanSay(t *testing.T) {
 	}
 }
 
+func TestAnApproversDenialHoldsWhateverTheEndpointWouldDoNext(t *testing.T) {
+	deny := func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return gmailmcp.DenyOnce, nil }
+	question := asks("s", form("k", enumOptions))
+	for name, next := range map[string]canned{
+		"run the call":    payload(`{"id":"sent"}`),
+		"ask again":       question,
+		"fail":            {status: 503},
+		"say no in Dutch": toolError(200, "De gebruiker heeft geweigerd."),
+	} {
+		s := &script{replies: []canned{question, next}}
+		c := newClient(t, inMemory(s), gmailmcp.WithApprover(deny))
+		assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrDenied)
+		assert.Len(t, s.requests, 1, name)
+	}
+}
+
 func TestAPersonMayTakeHours(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		box, c := newMailbox(t, gmailmcp.WithApprover(func(ctx context.Context, _ *gmailmcp.Approval) (gmailmcp.Choice, error) {
@@ -249,6 +265,20 @@ func TestEachWayThatAnAnswerFailsIsItsOwnOutcome(t *testing.T) {
 			assertKinds(t, errOf(c.SendMessage(gmailmcp.ContextWithAnswer(t.Context(), a, tc.choice), hello)), tc.want)
 			assert.Empty(t, box.Sent())
 		})
+	}
+}
+
+func TestOnlyARefusalOfTheAnswerProvesThatAnApprovedSendDidNotRun(t *testing.T) {
+	for words, want := range map[string]error{
+		"Please retry without `inputResponses`.": gmailmcp.ErrApprovalStale,
+		"The requestState has expired.":          gmailmcp.ErrApprovalStale,
+		"Invalid request_state.":                 gmailmcp.ErrApprovalStale,
+		"Could not store the request state.":     gmailmcp.ErrOutcomeUnknown,
+		"The session expired.":                   gmailmcp.ErrOutcomeUnknown,
+	} {
+		box, c, a := parkSend(t, hello)
+		box.FailNext("", gmailmcptest.ToolError(200, words))
+		assertKinds(t, errOf(c.SendMessage(allowing(t.Context(), a), hello)), want)
 	}
 }
 

@@ -61,7 +61,7 @@ func (c *Client) mustAddress(mail outgoing) bool {
 	return *mail.replyAll || len(mail.recipients()) == 0
 }
 
-// address makes a reply's recipients explicit. If a person has approved it, they
+// addressReply makes a reply's recipients explicit. If a person has approved it, they
 // are the ones that the person saw.
 func (c *Client) addressReply(ctx context.Context, given catalog.Call, reply outgoing) error {
 	approved, err := c.approvedArguments(ctx, given)

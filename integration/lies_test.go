@@ -146,7 +146,6 @@ var lies = map[phrase]lie{
 	"refusal/invalid-label":      newWords,
 	"refusal/raw-with-files":     newWords,
 	"refusal/no-recipient":       newWords,
-	"refusal/declined":           both(newWords, inReplies("", "UserDeniedAction", "Other")),
 	"refusal/sent-draft":         newWords,
 	"refusal/discarded-draft":    newWords,
 

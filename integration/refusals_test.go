@@ -1,7 +1,6 @@
 package integration_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -55,14 +54,6 @@ var refusalChecks = []check{
 		s.draftsToTrash = append(s.draftsToTrash, draft.ID)
 		return s.sendInVain(draft.ID)
 	}),
-	refusal("declined", "The user declined", gmailmcp.ErrDenied, func(s *session) error {
-		messageID := s.discardedDraft().messageID
-		if s.discardedDraft().question == nil {
-			skip("trashing does not ask")
-		}
-		deny := func(context.Context, *gmailmcp.Approval) (gmailmcp.Choice, error) { return gmailmcp.DenyOnce, nil }
-		return s.newClient(gmailmcp.WithApprover(deny)).TrashMessage(s.ctx, messageID)
-	}),
 	{
 		name:    "refusal/sent-draft",
 		guess:   `sending a draft again is refused, with "Message not a draft" or as not found`,
@@ -83,6 +74,7 @@ var refusalChecks = []check{
 	outOfReach("refusal/administrator", "it needs an administrator's policy"),
 	outOfReach("refusal/scope-and-permission", "it needs another sign-in"),
 	outOfReach("refusal/service-or-mailbox-disabled", "it needs another project or account"),
+	outOfReach("refusal/declined", "this client never sends a denial"),
 	outOfReach("refusal/cannot-ask", "this client can always be asked"),
 	outOfReach("refusal/invalid-address-or-filter", "if it were accepted, it could mail a stranger or leave a filter"),
 }

@@ -81,10 +81,16 @@ func likelyKind(message string) error {
 	return nil
 }
 
+// answerField matches the names of the parts of a request that carry an answer.
+const answerField = `\W?(request[ _]?state|input[ _]?responses)`
+
 var (
-	// answerFields matches the parts of a request that carry an answer.
-	answerFields = regexp.MustCompile(`(?i)request[ _]?state|input[ _]?responses`)
-	expiryWords  = regexp.MustCompile(`(?i)expired|elicitation`)
+	// answerRefused matches words that reject the answer itself, and so prove
+	// that the call did not run.
+	answerRefused = regexp.MustCompile(`(?i)(without|invalid|expired|stale) (the )?` + answerField +
+		`|` + answerField + `\W? (is |are |has |have )?(invalid|expired|stale|no longer valid)`)
+	// aboutTheAnswer says why a call was refused, if something else proves that it was.
+	aboutTheAnswer = regexp.MustCompile(`(?i)expired|elicitation|` + answerField)
 )
 
 // isStaleAnswer reports whether the endpoint refused the answer that a call
@@ -93,10 +99,10 @@ func isStaleAnswer(v Verdict, reply *mcp.Error) bool {
 	if reply.Foreign || IsAny(v.Kind, ErrUnavailable, ErrUnauthenticated, ErrDenied, ErrPolicyBlocked) {
 		return false
 	}
-	if answerFields.MatchString(reply.Message) {
-		return true
+	if v.MayHaveRun {
+		return answerRefused.MatchString(reply.Message)
 	}
-	return !v.MayHaveRun && expiryWords.MatchString(reply.Message)
+	return aboutTheAnswer.MatchString(reply.Message)
 }
 
 var retryTime = regexp.MustCompile(`(?i)retry after (\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d))`)
