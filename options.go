@@ -161,7 +161,8 @@ func WithApplication(name, version string) option.ClientOption {
 
 // WithMiddleware wraps the HTTP transport, to log or measure requests, and
 // changes nothing else. The first one given is the outermost. It sees each
-// request with its token. It must not send a request twice.
+// request with its token. If it retries a write that is not safe to repeat, that
+// try fails without being sent.
 func WithMiddleware(wrap func(http.RoundTripper) http.RoundTripper) option.ClientOption {
 	return set(func(s *settings) { s.middleware = append(s.middleware, wrap) })
 }

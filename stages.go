@@ -15,6 +15,7 @@ import (
 	"gmailmcp.example/gmailmcp/internal/mcp"
 	"gmailmcp.example/gmailmcp/internal/quota"
 	"gmailmcp.example/gmailmcp/internal/retry"
+	"gmailmcp.example/gmailmcp/internal/transport"
 )
 
 // The stages of a call, from the outermost in. call.go puts them together.
@@ -174,6 +175,9 @@ func (c *Client) attempt(post func(context.Context, call) error) stage {
 		}
 		if c.budget != nil && !c.budget.Spend(call.Tool.Requests) {
 			return budgetSpent()
+		}
+		if !call.Tool.Idempotent() {
+			ctx = transport.Once(ctx, call.Tool.Name)
 		}
 		c.count(call.Tool)
 		start := time.Now()

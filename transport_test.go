@@ -63,12 +63,22 @@ func TestATokenNeverFollowsARedirect(t *testing.T) {
 }
 
 func TestATokenNeverReachesAnError(t *testing.T) {
-	c := loopback(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		http.Error(w, "proxy refused "+r.Header.Get("Authorization"), http.StatusForbidden)
-	}))
-	_, err := c.ListLabels(t.Context())
-	assert.ErrorContains(t, err, "proxy refused Bearer [token]")
-	assert.NotContains(t, fmt.Sprintf("%v %+v", err, details(t, err).Unwrap()), gmailmcptest.Token)
+	for place, reply := range map[string]string{
+		"a page":        "HTTP/1.1 403 Forbidden\r\nConnection: close\r\n\r\nthe proxy refused TOKEN",
+		"a status line": "Bearer TOKEN\r\n\r\n",
+		"a header":      "HTTP/1.1 200 OK\r\nTOKEN\r\n\r\n",
+		"a redirect":    "HTTP/1.1 302 Found\r\nLocation: http://[TOKEN\r\n\r\n",
+		"a trailer":     "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nTOKEN\r\n\r\n",
+	} {
+		c := loopback(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			conn, _, _ := http.NewResponseController(w).Hijack()
+			defer conn.Close()
+			fmt.Fprint(conn, strings.ReplaceAll(reply, "TOKEN", gmailmcptest.Token))
+		}), noRetries)
+		_, err := c.ListLabels(t.Context())
+		assert.NotContains(t, fmt.Sprintf("%v %+v", err, details(t, err).Unwrap()), gmailmcptest.Token, place)
+	}
 }
 
 func TestAnHTTPClientWithoutATokenIsNamedAsTheCause(t *testing.T) {
@@ -259,4 +269,39 @@ func TestPassThroughMiddlewareChangesNothing(t *testing.T) {
 	wrapped := observe(payload(`{}`), option.WithTokenSource(good), passThrough)
 	assert.Contains(t, wrapped.trace, parent.TraceID().String())
 	assert.Regexp(t, `^gmailmcp/[\d.]+ \(gzip\)$`, wrapped.userAgent)
+}
+
+// retryOnce is middleware that sends a request again after any failure.
+func retryOnce(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(r *http.Request) (*http.Response, error) {
+		body, _ := io.ReadAll(r.Body)
+		send := func() (*http.Response, error) {
+			try := r.Clone(r.Context())
+			try.Body = io.NopCloser(bytes.NewReader(body))
+			return next.RoundTrip(try)
+		}
+		if resp, err := send(); err == nil {
+			return resp, nil
+		}
+		return send()
+	})
+}
+
+func TestMiddlewareThatRetriesCannotSendAMailTwice(t *testing.T) {
+	box, _ := newMailbox(t)
+	c := loopback(t, box, gmailmcp.WithMiddleware(retryOnce), noRetries)
+
+	box.FailNext("send_message", gmailmcptest.LostReply())
+	assertKinds(t, errOf(c.SendMessage(t.Context(), hello)), gmailmcp.ErrOutcomeUnknown)
+	assert.Len(t, box.Sent(), 1)
+
+	box.FailNext("list_labels", gmailmcptest.LostReply())
+	assert.NoError(t, errOf(c.ListLabels(t.Context())), "it may repeat a read")
+}
+
+func TestTheClientsOwnRetryOfASendPassesMiddleware(t *testing.T) {
+	box, c := newMailbox(t, gmailmcp.WithMiddleware(retryOnce), quickRetries)
+	box.FailNext("send_message", gmailmcptest.RateLimited())
+	require.NoError(t, errOf(c.SendMessage(t.Context(), hello)))
+	assert.Len(t, box.Sent(), 1)
 }

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
 
+	"gmailmcp.example/gmailmcp/internal/confidential"
 	"gmailmcp.example/gmailmcp/internal/printable"
 )
 
@@ -69,15 +69,14 @@ func requestContext(ctx context.Context) (context.Context, context.CancelFunc) {
 // redact turns the failure of a token request into a [responseError] or a
 // [url.Error], without the secrets that the request carried.
 func (c client) redact(err error, secrets ...string) error {
+	secrets = append(secrets, c.Secret)
 	if response, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		response.Body = nil // Its Error method prints the body, and a proxy's page may quote the request.
-		for _, secret := range append(secrets, c.Secret) {
-			if secret != "" {
-				response.ErrorDescription = strings.ReplaceAll(response.ErrorDescription, secret, "[hidden]")
-			}
-		}
+		response.ErrorCode = confidential.Redact(response.ErrorCode, secrets...)
+		response.ErrorDescription = confidential.Redact(response.ErrorDescription, secrets...)
 		return responseError{cause: response}
 	}
+	err = confidential.RedactError(err, secrets...)
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return err
 	}

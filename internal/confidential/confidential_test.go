@@ -1,6 +1,9 @@
 package confidential
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,4 +21,13 @@ func TestConfidential(t *testing.T) {
 	} {
 		assert.Equal(t, want, URL(address), address)
 	}
+}
+
+func TestRedactHidesASecretInBothItsForms(t *testing.T) {
+	const secret = "1//refresh"
+	assert.Equal(t, "[hidden] token=[hidden] me", Redact("1//refresh token=1%2F%2Frefresh me", secret, "me", ""))
+
+	quoting := fmt.Errorf("%s: %w", secret, io.EOF)
+	assert.Equal(t, errors.New("[hidden]: EOF"), RedactError(quoting, secret))
+	assert.Same(t, io.EOF, RedactError(io.EOF, secret))
 }

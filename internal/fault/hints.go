@@ -20,7 +20,7 @@ const (
 const (
 	hintNotMCP   = "check the endpoint's URL, and any proxy or sign-in page on the way"
 	hintRedirect = "redirects are not followed; " + hintNotMCP
-	hintTooLarge = "ask for less, or raise WithMaxReplyBytes"
+	hintTooLarge = "ask for less; WithMaxReplyBytes sets the limit on bytes"
 	hintNoToken  = "no token could be had: check the credentials, or sign in again; " +
 		"refresh tokens die after 7 days while the consent screen is in Testing, but not in a project in Personal mode"
 	hintBadToken = "sign in again; if the token is fresh, the OAuth client is not marked for use by an AI-powered agent: " +

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"gmailmcp.example/gmailmcp/internal/confidential"
 )
 
 // A Stage is how far a failed exchange got.
@@ -103,9 +105,9 @@ func excerpt(body []byte) string {
 func (e *Error) withResponse(resp *http.Response) *Error {
 	e.Status, e.Header = resp.StatusCode, resp.Header
 	if resp.Request != nil { // A proxy's error page may echo the request.
-		if _, token, _ := strings.Cut(resp.Request.Header.Get("Authorization"), " "); len(token) >= minTokenBytes {
-			e.Message = strings.ReplaceAll(e.Message, token, "[token]")
-		}
+		token := confidential.Token(resp.Request)
+		e.Message = confidential.Redact(e.Message, token)
+		e.Cause = confidential.RedactError(e.Cause, token)
 	}
 	limit := maxExcerptBytes
 	if e.Stage == Failed {
@@ -124,5 +126,4 @@ func (e *Error) withResponse(resp *http.Response) *Error {
 const (
 	maxMessageBytes = 2000
 	maxExcerptBytes = 200
-	minTokenBytes   = 8 // anything shorter is a placeholder, and would match ordinary words
 )

@@ -80,13 +80,15 @@ func checkCounts(data []byte) *Error {
 		if err != nil {
 			return nil //nolint:nilerr // See above.
 		}
-		switch token.Kind() {
-		case '}', ']':
+		kind := token.Kind()
+		if kind == '}' || kind == ']' {
 			continue
-		case '{':
+		}
+		parent, index := dec.StackIndex(dec.StackDepth())
+		if kind == '{' || kind == 'n' && parent == '[' { // In a list, null decodes to an empty struct too.
 			objects++
 		}
-		if parent, index := dec.StackIndex(dec.StackDepth()); parent != '{' || index%2 == 0 { // not a member's name
+		if parent != '{' || index%2 == 0 { // not a member's name
 			values++
 		}
 		if objects > maxObjects || values > maxValues {
@@ -101,5 +103,9 @@ func mayExceedCounts(data []byte) bool {
 		return false
 	}
 	objects := bytes.Count(data, []byte("{"))
-	return objects > maxObjects || objects+bytes.Count(data, []byte("["))+bytes.Count(data, []byte(",")) >= maxValues
+	values := objects + bytes.Count(data, []byte("[")) + bytes.Count(data, []byte(","))
+	if values < maxObjects { // This spares most replies the slower search for null.
+		return false
+	}
+	return values >= maxValues || objects+bytes.Count(data, []byte("null")) > maxObjects
 }

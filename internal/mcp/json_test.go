@@ -18,6 +18,7 @@ func TestAReplyOfCountlessEmptyItemsIsRefusedInProportionateMemory(t *testing.T)
 	textOnly := `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` + strconv.Quote(list("messages", "{}", items)) + `}]}}`
 	for name, reply := range map[string]string{
 		"messages":  success(list("messages", "{}", items)),
+		"nulls":     success(list("messages", "null", maxValues/2)),
 		"strings":   success(list("labels", `""`, items)),
 		"text copy": textOnly,
 	} {

@@ -11,6 +11,8 @@ import (
 	"cloud.google.com/go/auth"
 	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
+
+	"gmailmcp.example/gmailmcp/internal/confidential"
 )
 
 // A CredentialsError is a failure to get a token, so the request was not sent.
@@ -88,3 +90,18 @@ func (r refusal) summary() string {
 }
 
 var oauthErrorCode = regexp.MustCompile(`^[a-z_]{1,40}$`)
+
+// redactor keeps the token out of errors. net/http quotes a reply that it cannot
+// parse, which may be an echo of the request, and middleware may quote the request.
+type redactor struct{ next http.RoundTripper }
+
+func (t redactor) RoundTrip(r *http.Request) (*http.Response, error) {
+	resp, err := t.next.RoundTrip(r)
+	if err != nil {
+		return nil, confidential.RedactError(err, confidential.Token(r))
+	}
+	if resp != nil { // http.Client would quote a bad Location, even though it follows none.
+		resp.Header.Del("Location")
+	}
+	return resp, nil
+}

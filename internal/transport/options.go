@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -108,6 +109,9 @@ func (o options) validate() error {
 		if len(ignored) > 0 && len(beside) > 0 {
 			return fmt.Errorf("%s is incompatible with %s: %s", ignored[0], beside[0], c.advice)
 		}
+	}
+	if slices.Contains(o, option.WithTokenSource(nil)) { // Google would fall back on the machine's own credentials.
+		return errors.New("option.WithTokenSource needs a token source, not nil")
 	}
 	for _, domain := range o.only(universeDomain) {
 		if domain != option.WithUniverseDomain("googleapis.com") {

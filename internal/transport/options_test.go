@@ -35,6 +35,7 @@ func TestAnOptionWithNoEffectIsRefusedByName(t *testing.T) {
 		"ImpersonateCredentials is not supported": {withToken, option.ImpersonateCredentials("robot@example.com")},
 		"WithUniverseDomain is not supported":     {withToken, option.WithUniverseDomain("example.com")},
 
+		"WithTokenSource needs a token source":                      {option.WithTokenSource(nil)},
 		"WithClientCertSource needs " + certificatesVariable:        {withToken, option.WithClientCertSource(clientCertificateSource)},
 		"option.WithTokenSource and option.WithAuthCredentialsJSON": {withToken, option.WithAuthCredentialsJSON(option.ServiceAccount, nil)},
 

@@ -2,7 +2,7 @@
 //
 // A request passes these layers, from the top:
 //
-//	credentials -> Google's headers -> tracing -> middleware -> gzip -> connections
+//	credentials -> Google's headers -> tracing -> redaction -> middleware -> gzip -> connections
 //
 // An HTTP client that the caller gives brings its own credentials, tracing and
 // connections.
@@ -10,7 +10,6 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -101,6 +100,7 @@ func (c Config) googleTransport(ctx context.Context, given options) (http.RoundT
 	if next, err = c.withMiddleware(decompressor{next}); err != nil {
 		return nil, err
 	}
+	next = redactor{next}
 	if !given.has(telemetryDisabled) {
 		next = traced(next)
 	}
@@ -130,7 +130,7 @@ func (c Config) callerTransport(ctx context.Context, base http.RoundTripper, giv
 		return nil, err
 	}
 	headersOnly := append(given.only(userAgent), option.WithoutAuthentication())
-	if next, err = htransport.NewTransport(ctx, gzipUserAgent{next}, c.forGoogle(headersOnly)...); err != nil {
+	if next, err = htransport.NewTransport(ctx, gzipUserAgent{redactor{next}}, c.forGoogle(headersOnly)...); err != nil {
 		return nil, err
 	}
 	if !visible {
@@ -148,36 +148,6 @@ func (c Config) forGoogle(given options) options {
 		option.WithTelemetryDisabled(),                   // See traced.
 	}
 	return slices.Concat(defaults, given, overrides)
-}
-
-func (c Config) withMiddleware(next http.RoundTripper) (http.RoundTripper, error) {
-	if len(c.Middleware) == 0 {
-		return next, nil
-	}
-	next = noReplay{next}
-	for _, wrap := range slices.Backward(c.Middleware) {
-		if wrap == nil {
-			return nil, errNilMiddleware
-		}
-		if next = wrap(next); next == nil {
-			return nil, errNilMiddleware
-		}
-	}
-	return cancelable{next}, nil
-}
-
-var errNilMiddleware = errors.New("WithMiddleware needs a function that returns a RoundTripper, not nil")
-
-// noReplay removes a GetBody that middleware has set. With one, net/http sends
-// a request again after some HTTP/2 resets, even if it ran.
-type noReplay struct{ next http.RoundTripper }
-
-func (t noReplay) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.GetBody != nil {
-		r = new(*r)
-		r.GetBody = nil
-	}
-	return t.next.RoundTrip(r)
 }
 
 // traced adds a span to a call that is part of a trace. Google's transport
