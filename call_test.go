@@ -201,6 +201,7 @@ func TestBadArgumentsAreRefusedBeforeAnyRequestNamingTheField(t *testing.T) {
 		"criteria.from":           {filter(criteria{From: "Ann <ann@example.com>"}, "TRASH")},
 		"action.addLabelIds":      {filter(criteria{From: "a"}, "Label_1", "Label_2")},
 		"htmlBody": {
+			sending(send{To: bo, HTMLBody: `<img src="cid:att00">`, Attachments: files{{Filename: "logo.png", Content: half, Inline: true}}}),
 			sending(send{To: bo, HTMLBody: `<img alt="" src="cid:logo.png">`, Attachments: files{{Filename: "logo.png", Content: half, Inline: true}}}),
 			sending(send{To: bo, HTMLBody: `<img src="https://example.com/logo.png">`}),
 			sending(send{To: bo, HTMLBody: `<img src="data:image/png;base64,AAAA">`}),

@@ -203,13 +203,22 @@ func (r *UpdateDraftRequest) proveNoFileIsLost(ctx context.Context, reader *Clie
 		return nil
 	}
 	// A Drive file stays attached only while the body links to it.
-	kept := mimesource.DriveLinks(r.Body, r.HTMLBody)
+	kept := r.driveLinks()
 	for _, id := range mimesource.DriveLinks(old.Text, old.HTML) {
 		if !slices.Contains(kept, id) {
 			return wouldDrop(fmt.Sprintf("the new body lacks the link to the Drive file %q", id))
 		}
 	}
 	return nil
+}
+
+// driveLinks returns the Drive files that the new body links to. Beside HTML, the
+// plain text is only an alternative that few readers see, and does not count.
+func (r *UpdateDraftRequest) driveLinks() []string {
+	if r.HTMLBody != "" {
+		return mimesource.DriveLinks("", r.HTMLBody)
+	}
+	return mimesource.DriveLinks(r.Body, "")
 }
 
 // unreadDraftError explains why the source of a draft could not be read.

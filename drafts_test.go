@@ -179,6 +179,8 @@ func TestANewBodyDoesNotDropADriveFile(t *testing.T) {
 		"no link":         {update: gmailmcp.UpdateDraftRequest{Body: "Shorter"}},
 		"no link in HTML": {update: gmailmcp.UpdateDraftRequest{HTMLBody: "<p>Shorter"}},
 		"a quoted link":   {update: gmailmcp.UpdateDraftRequest{Body: "Shorter\n> " + link}},
+		"not in the HTML": {update: gmailmcp.UpdateDraftRequest{Body: "See " + link, HTMLBody: "<p>Shorter"}},
+		"in the HTML":     {update: gmailmcp.UpdateDraftRequest{Body: "Shorter", HTMLBody: "<p>" + link}, safe: true},
 		"the link":        {update: gmailmcp.UpdateDraftRequest{Body: "See " + link}, safe: true},
 		"no new body":     {update: gmailmcp.UpdateDraftRequest{Subject: "New"}, safe: true},
 		"on purpose":      {update: gmailmcp.UpdateDraftRequest{Body: "Shorter", DropAttachments: true}, safe: true},

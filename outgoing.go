@@ -178,9 +178,11 @@ func validateImages(html string, files []Attachment) error {
 }
 
 func isInlineAttachment(source string, files []Attachment) bool {
-	digits, ok := strings.CutPrefix(source, "cid:att")
-	index, err := strconv.ParseUint(digits, 10, 31)
-	return ok && err == nil && int(index) < len(files) && files[index].Inline
+	index, err := strconv.Atoi(strings.TrimPrefix(source, "cid:att"))
+	if err != nil || index < 0 || index >= len(files) {
+		return false
+	}
+	return files[index].Inline && source == "cid:att"+strconv.Itoa(index) // not att01, which names no file
 }
 
 // validateOneLine keeps a value from starting a header of its own.

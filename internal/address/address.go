@@ -46,6 +46,7 @@ func ParseList(entry string) ([]string, error) {
 	if len(entry) > maxEntryBytes {
 		return nil, fmt.Errorf("it is over %d bytes long; give each recipient an entry of its own", maxEntryBytes)
 	}
+	entry = strings.Trim(entry, " \t\r\n") // as a line that was read from a file ends
 	if strings.ContainsAny(entry, LineBreaks) {
 		return nil, errors.New("it holds a line break or a NUL; separate recipients with commas")
 	}

@@ -18,6 +18,9 @@ func TestOneRecipientIsReadHoweverItIsWritten(t *testing.T) {
 	for _, entry := range []string{
 		"\u202aann@example.com\u202c\u00a0",
 		"< ann@example.com >",
+		"ann@example.com\r\n",
+		"mailto:ann@example.com",
+		"Ann <MAILTO:ann@example.com>",
 		`"ann"@example.com`,
 		"ann@example.com (Lee, Ann)",
 		"ann@example.com <ann@example.com>",
@@ -87,7 +90,7 @@ func TestAnUnusualAddressIsKeptAsItIs(t *testing.T) {
 }
 
 func TestABlankEntryHasNoAddresses(t *testing.T) {
-	for _, entry := range []string{"", " \t", "\u200b\u00a0"} {
+	for _, entry := range []string{"", " \t", "\n", "\u200b\u00a0"} {
 		got, err := ParseList(entry)
 		assert.NoError(t, err)
 		assert.Nil(t, got)
@@ -99,7 +102,8 @@ func TestABlankEntryHasNoAddresses(t *testing.T) {
 func TestARefusalNamesItsCause(t *testing.T) {
 	for cause, entries := range map[string][]string{
 		"over 65536 bytes":  {strings.Repeat("(", 1<<20)},
-		"line break":        {"bo@example.com\r\nBcc: eve@example.com", "bo@example.com\u2028", "\n"},
+		"line break":        {"bo@example.com\r\nBcc: eve@example.com", "bo@example.com\u2028"},
+		"does not belong":   {"mailto:ann%2Bwork@example.com", "mailto:ann@example.com?subject=Hi"},
 		"names nobody":      {"nobody:;", ","},
 		"is not an address": {"me", "李安（ann@example.com）", "ann@example.com, Bo", "Ann <ann>"},
 		"has no address": {

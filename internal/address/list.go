@@ -28,6 +28,9 @@ var (
 	// attemptedAddress matches text that was more likely meant as a recipient than as a surname.
 	attemptedAddress = regexp.MustCompile(`(?i)[@<>]|\pL\.\pL\pL|^ *(?:me|myself|b?cc) *$`)
 
+	// plainMailto matches a copied link that has no escapes and no further fields.
+	plainMailto = regexp.MustCompile(`(?i)^mailto:([^%?]+)$`)
+
 	// groupName matches the start of the standard's "team: ann@example.com, bo@example.com;".
 	groupName = regexp.MustCompile(`^[^@:<>]+:`)
 )
@@ -135,6 +138,9 @@ func withoutComments(it item, start, end int) string {
 func parseAddress(written string) (address string, ok bool) {
 	if strings.HasPrefix(written, "'") && strings.HasSuffix(written, "'") { // as Outlook writes it
 		written = strings.Trim(written, "'")
+	}
+	if link := plainMailto.FindStringSubmatch(written); link != nil {
+		written = link[1]
 	}
 	if Valid(written) {
 		return written, true

@@ -54,9 +54,13 @@ func driveIDsInHTML(body string) []string {
 	return ids
 }
 
+// unwrapLink uncovers a link inside a redirect, into which the endpoint rewrites
+// each link of a draft. url.QueryUnescape would fail on a "%" in the text around it.
+var unwrapLink = strings.NewReplacer("%2F", "/", "%2f", "/", "%3F", "?", "%3f", "?", "%3D", "=", "%3d", "=", "%26", "&")
+
 func driveIDs(s string) []string {
 	var ids []string
-	for _, link := range driveURL.FindAllStringSubmatch(s, -1) {
+	for _, link := range driveURL.FindAllStringSubmatch(unwrapLink.Replace(s), -1) {
 		if id := driveID.FindStringSubmatch(link[1]); id != nil {
 			ids = append(ids, id[1])
 		}

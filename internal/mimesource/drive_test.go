@@ -17,6 +17,8 @@ func TestEveryFormOfDriveLinkGivesItsID(t *testing.T) {
 		"https://drive.google.com/drive/u/0/folders/1a_B-c",
 		"https://docs.google.com/spreadsheets/u/1/d/1a_B-c/edit#gid=0",
 		"https://docs.google.com/forms/d/e/1a_B-c/viewform",
+		"https://www.google.com/url?q=https://drive.google.com/open?id%3D1a_B-c&source=gmail",
+		"https://www.google.com/url?q=https%3A%2F%2Fdrive.google.com%2Ffile%2Fd%2F1a_B-c%2Fview&sa=D",
 		"Docs.Google.com/document/d/1a_B-c",
 	} {
 		want := []string{"1a_B-c"}
