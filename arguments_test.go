@@ -2,6 +2,7 @@ package gmailmcp_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/answers"
 )
 
 // sentArguments returns what CallTool puts on the wire for those arguments.
@@ -82,7 +84,28 @@ func TestTheChecksSeeLooseArgumentsAsTheyWouldBeSent(t *testing.T) {
 
 	assert.ErrorIs(t, call("send_message", `{"to":"bo@example.com","bcc":"[\"eve@example.net\"]"}`), gmailmcp.ErrNotAllowed)
 	assert.ErrorIs(t, call("update_draft", `{"draftId":["`+draft.ID+`"],"attachments":null,"body":"x"}`), gmailmcp.ErrWouldDropAttachments)
-	assert.ErrorContains(t, call("label_thread", `{"threadId":"t","labelIds":"INBOX, SPAM"}`), "holds SPAM")
+	assert.ErrorContains(t, call("label_thread", `{"threadId":"t","labelIds":"inbox, spam"}`), "holds SPAM")
 	assert.ErrorContains(t, call("get_thread", `{"threadId":"t","messageFormat":"raw"}`), "cannot be RAW")
 	assert.Empty(t, box.Calls("send_message", "update_draft", "label_thread", "get_thread"))
+}
+
+// Release 0.1.0 sent these arguments as they are, so its approvals are for them.
+func TestAnApprovalForArgumentsAsWrittenKeepsItsAnswer(t *testing.T) {
+	const written = `{"messageId":" m1","addLabelIds":["STARRED"],"removeLabelIds":null}`
+	const stored = `{"version":1,"id":"A","tool":"update_message_labels","arguments":%s,
+		"options":[{"choice":"ALLOW_ONCE"},{"choice":"DENY_ONCE"}],
+		"resume":{"call":%q,"input":{"requestState":"asked"},"key":"k","field":"pick"}}`
+	var a gmailmcp.Approval
+	require.NoError(t, json.Unmarshal(fmt.Appendf(nil, stored, written, answers.Fingerprint("update_message_labels", []byte(written))), &a))
+	s, c := scripted(t, payload(`{}`))
+	answer := func(choice gmailmcp.Choice) error {
+		return c.CallTool(gmailmcp.ContextWithAnswer(t.Context(), &a, choice), a.Tool, a.Arguments, nil)
+	}
+
+	assert.ErrorIs(t, answer(gmailmcp.DenyOnce), gmailmcp.ErrDenied)
+	require.NoError(t, answer(gmailmcp.AllowOnce))
+	assert.ErrorIs(t, answer(gmailmcp.AllowOnce), gmailmcp.ErrApprovalStale)
+	require.Len(t, s.requests, 1)
+	assert.Equal(t, "asked", s.requests[0].Params.RequestState)
+	assert.JSONEq(t, written, string(s.requests[0].Params.Arguments))
 }

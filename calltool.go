@@ -89,11 +89,11 @@ func (c *Client) CallTool(ctx context.Context, name string, args, result any) er
 	if v := reflect.ValueOf(result); result != nil && (v.Kind() != reflect.Pointer || v.IsNil()) {
 		return withTool(name, invalid("result", "must be a pointer to a value, or nil"))
 	}
-	arguments, req, err := readArguments(tool, args)
+	arguments, err := readArguments(tool, args)
 	if err != nil {
 		return &Error{Tool: name, Kind: ErrInvalidArgument, Err: err}
 	}
-	reply, err := c.callByName(ctx, catalog.Call{Tool: tool, Arguments: arguments}, req, result)
+	reply, err := c.callByName(ctx, tool, arguments, result)
 	if err != nil {
 		return err
 	}
@@ -110,15 +110,16 @@ var toolName = regexp.MustCompile(`^[\w.-]{1,128}$`)
 // callByName sends a mail as its typed request has it, with bare addresses. Any
 // other arguments keep their form, which a stored approval depends on, but have
 // their strings as the checks saw them.
-func (c *Client) callByName(ctx context.Context, given catalog.Call, req request, result any) (*mcp.Untyped, error) {
-	if mail, ok := req.(composer); ok {
-		return undecoded(compose[jsontext.Value](ctx, c, given.Tool.Name, mail))
+func (c *Client) callByName(ctx context.Context, tool *catalog.Tool, args toolArguments, result any) (*mcp.Untyped, error) {
+	if mail, ok := args.request.(composer); ok {
+		return undecoded(compose[jsontext.Value](ctx, c, tool.Name, mail))
 	}
-	checked, err := c.prepare(given.Tool, req)
+	checked, err := c.prepare(tool, args.request)
 	if err != nil {
 		return nil, err
 	}
-	given.Arguments = toolargs.WithStringsOf(given.Arguments, checked.Arguments)
+	given := catalog.Call{Tool: tool, Arguments: toolargs.WithStringsOf(args.cleaned, checked.Arguments)}
+	given = c.answeredForm(ctx, given, args.written)
 	if !replaceable(result) {
 		return undecoded(perform(ctx, c, given, nil, callTool[jsontext.Value]))
 	}

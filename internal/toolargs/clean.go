@@ -13,9 +13,10 @@ import (
 // Unknown says what becomes of an argument that the schema does not name.
 type Unknown bool
 
-// The two ways.
 const (
-	KeepUnknown   Unknown = false
+	// KeepUnknown passes it on as it is.
+	KeepUnknown Unknown = false
+	// RejectUnknown makes it an error, unless it is null.
 	RejectUnknown Unknown = true
 )
 
@@ -53,7 +54,7 @@ type cleaner struct{ unknown Unknown }
 // that was left out. The path names it in an error.
 func (c cleaner) clean(path string, s *Schema, v jsontext.Value) (jsontext.Value, error) {
 	switch {
-	case isLeftOut(s, v):
+	case isLeftOut(path, s, v):
 		return nil, nil
 	case s.Type == Object:
 		return c.object(path, s, v)
@@ -76,10 +77,12 @@ func (c cleaner) clean(path string, s *Schema, v jsontext.Value) (jsontext.Value
 }
 
 // isLeftOut takes "" and "null" for null, except where they can be meant as text.
-func isLeftOut(s *Schema, v jsontext.Value) bool {
-	isText := s.Type == String && s.Enum == nil
-	if isText || v.Kind() != '"' {
+func isLeftOut(path string, s *Schema, v jsontext.Value) bool {
+	switch {
+	case v.Kind() != '"':
 		return v.Kind() == 'n'
+	case s.Type == String && s.Enum == nil:
+		return holdsID(path) && textOf(v) == "null"
 	}
 	text := textOf(v)
 	return text == "" || text == "null"
@@ -125,22 +128,26 @@ func (c cleaner) array(path string, s *Schema, given jsontext.Value) (jsontext.V
 	if !ok {
 		return nil, mismatch(path, s, given)
 	}
-	list := jsontext.Value("[")
+	var kept []jsontext.Value
 	for i, item := range items {
 		itemPath := fmt.Sprintf("%s[%d]", path, i)
 		cleaned, err := c.clean(itemPath, s.Items, item)
-		if err != nil {
+		switch {
+		case err != nil:
 			return nil, err
-		}
-		if cleaned == nil { // Dropping it could turn a list of recipients into the default ones.
+		case cleaned == nil && s.Items.Type == Object: // An HTML body names attachments by their index.
 			return nil, mismatch(itemPath, s.Items, item)
+		case cleaned == nil:
+			continue
+		case holdsLabelIDs(path):
+			cleaned = labelID(cleaned)
 		}
-		if i > 0 {
-			list = append(list, ',')
-		}
-		list = append(list, cleaned...)
+		kept = append(kept, cleaned)
 	}
-	return append(list, ']'), nil
+	if len(kept) == 0 && len(items) > 0 { // An empty list of recipients would mean the default ones.
+		return nil, mismatch(path+"[0]", s.Items, items[0])
+	}
+	return joinItems(kept), nil
 }
 
 // itemsOf returns the items of a list, of a list inside a string, or of a list
@@ -173,7 +180,11 @@ func isBrokenList(text string) bool {
 	return strings.HasPrefix(text, "[") && (strings.HasSuffix(text, "]") || strings.ContainsAny(text, `"'`))
 }
 
-func holdsIDs(path string) bool        { return path == "ids" || strings.HasSuffix(path, "Ids") }
+func holdsID(path string) bool {
+	return strings.HasSuffix(path, "Id") || strings.HasSuffix(path, "_id")
+}
+func holdsIDs(path string) bool        { return path == "ids" || holdsLabelIDs(path) }
+func holdsLabelIDs(path string) bool   { return strings.HasSuffix(strings.ToLower(path), "labelids") }
 func holdsRecipients(path string) bool { return path == "to" || path == "cc" || path == "bcc" }
 
 func mismatch(path string, s *Schema, v jsontext.Value) error {

@@ -27,6 +27,7 @@ type arguments struct {
 	Words []string `json:"words"`
 	IDs   []string `json:"labelIds"`
 	To    []string `json:"to"`
+	ID    string   `json:"draftId,omitzero"`
 	Files []file   `json:"files"`
 }
 
@@ -62,6 +63,9 @@ func TestLooseArgumentsTakeTheSchemasForm(t *testing.T) {
 		`{"words":"[Gmail]/Old"}`:               `{"words":["[Gmail]/Old"]}`,
 		`{"words":" [\"a\", 2] "}`:              `{"words":["a","2"]}`,
 		`{"words":["a, b"]}`:                    `{"words":["a, b"]}`,
+		`{"labelIds":["starred","Label_1"]}`:    `{"labelIds":["STARRED","Label_1"]}`,
+		`{"to":["a@example.com",null]}`:         `{"to":["a@example.com"]}`,
+		`{"draftId":"null"}`:                    `{}`,
 		`{"labelIds":"A, B"}`:                   `{"labelIds":["A","B"]}`,
 		`{"to":"Lee, Ann <a@example.com>"}`:     `{"to":["Lee, Ann <a@example.com>"]}`,
 		`{"files":{"content":"AP_7\nAA"}}`:      `{"files":[{"content":"AP/7AA=="}]}`,
@@ -75,24 +79,25 @@ func TestLooseArgumentsTakeTheSchemasForm(t *testing.T) {
 
 func TestWhatIsAmbiguousIsRefusedInTheSchemasWords(t *testing.T) {
 	for given, want := range map[string]string{
-		`[1,2]`:                              `the arguments must be a JSON object, not [1,2]`,
-		`{"size":1`:                          `the arguments are not valid JSON: unexpected EOF`,
-		`{"size":1,"size":2}`:                `the arguments are not valid JSON: duplicate`,
-		`{"Size":1}`:                         `"Size" is not an argument: use text, size, flag,`,
-		`{"size":5.5}`:                       `size must be a 32-bit integer, not 5.5`,
-		`{"size":"0x10"}`:                    `size must be a 32-bit integer, not "0x10"`,
-		`{"size":3e9}`:                       `size must be a 32-bit integer`,
-		`{"flag":2}`:                         `flag must be true or false, not 2`,
-		`{"text":true}`:                      `text must be a string, not true`,
-		`{"text":["a","b"]}`:                 `text must be a string, not ["a","b"]`,
-		`{"color":"dark"}`:                   `color must be one of COLOR_DARK_RED, COLOR_RED, not "dark"`,
-		`{"color":1}`:                        `color must be one of`,
-		`{"words":"a, b"}`:                   `words must be a JSON array of strings, not "a, b"`,
-		`{"labelIds":"['A']"}`:               `labelIds must be a JSON array of strings`,
-		`{"to":[null]}`:                      `to[0] must be a string, not null`,
-		`{"files":[{"content":"Hi there"}]}`: `files[0].content must be a string in base64`,
-		`{"files":[{"content":"Hello"}]}`:    `files[0].content must be a string in base64`,
-		`{"files":[{"id":"x"}]}`:             `"files[0].id" is not an argument: use content`,
+		`[1,2]`:                               `the arguments must be a JSON object, not [1,2]`,
+		`{"size":1`:                           `the arguments are not valid JSON: unexpected EOF`,
+		`{"size":1,"size":2}`:                 `the arguments are not valid JSON: duplicate`,
+		`{"Size":1}`:                          `"Size" is not an argument: use text, size, flag,`,
+		`{"size":5.5}`:                        `size must be a 32-bit integer, not 5.5`,
+		`{"size":"0x10"}`:                     `size must be a 32-bit integer, not "0x10"`,
+		`{"size":3e9}`:                        `size must be a 32-bit integer`,
+		`{"flag":2}`:                          `flag must be true or false, not 2`,
+		`{"text":true}`:                       `text must be a string, not true`,
+		`{"text":["a","b"]}`:                  `text must be a string, not ["a","b"]`,
+		`{"color":"dark"}`:                    `color must be one of COLOR_DARK_RED, COLOR_RED, not "dark"`,
+		`{"color":1}`:                         `color must be one of`,
+		`{"words":"a, b"}`:                    `words must be a JSON array of strings, not "a, b"`,
+		`{"labelIds":"['A']"}`:                `labelIds must be a JSON array of strings`,
+		`{"files":[null,{"content":"AA=="}]}`: `files[0] must be a JSON object, not null`,
+		`{"to":[null]}`:                       `to[0] must be a string, not null`,
+		`{"files":[{"content":"Hi there"}]}`:  `files[0].content must be a string in base64`,
+		`{"files":[{"content":"Hello"}]}`:     `files[0].content must be a string in base64`,
+		`{"files":[{"id":"x"}]}`:              `"files[0].id" is not an argument: use content`,
 	} {
 		_, err := decode(given)
 		assert.ErrorContains(t, err, want, given)

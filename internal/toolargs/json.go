@@ -49,6 +49,17 @@ func splitItems(array jsontext.Value) []jsontext.Value {
 	return items
 }
 
+func joinItems(items []jsontext.Value) jsontext.Value {
+	array := jsontext.Value("[")
+	for i, item := range items {
+		if i > 0 {
+			array = append(array, ',')
+		}
+		array = append(array, item...)
+	}
+	return append(array, ']')
+}
+
 func quote(text string) jsontext.Value {
 	quoted, _ := jsontext.AppendQuote(nil, text)
 	return quoted

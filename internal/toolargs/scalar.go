@@ -79,6 +79,16 @@ func enum(s *Schema, v jsontext.Value) jsontext.Value {
 // isUnspecified matches the value that each of the endpoint's enums has for its default.
 func isUnspecified(value string) bool { return strings.HasSuffix(value, "_UNSPECIFIED") }
 
+var systemLabelID = regexp.MustCompile(`^(INBOX|UNREAD|STARRED|IMPORTANT|SENT|DRAFT|CHAT|TRASH|SPAM|CATEGORY_[A-Z]+)$`)
+
+// labelID takes the id of one of Gmail's own labels in any case, as enum does.
+func labelID(v jsontext.Value) jsontext.Value {
+	if upper := strings.ToUpper(textOf(v)); systemLabelID.MatchString(upper) {
+		return quote(upper)
+	}
+	return v
+}
+
 var toStandardAlphabet = strings.NewReplacer("-", "+", "_", "/", "\r", "", "\n", "")
 
 // standardBase64 also takes the URL alphabet, line breaks and missing padding.
