@@ -6,6 +6,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 
@@ -39,6 +40,9 @@ func ask(ctx context.Context, client openai.Client, model string, tools *agent.T
 		reply, err := client.Responses.New(ctx, params)
 		if err != nil {
 			return "", err
+		}
+		if reply.Status == responses.ResponseStatusIncomplete {
+			return "", errors.New("the model's reply was cut short")
 		}
 		var results responses.ResponseInputParam
 		for _, item := range reply.Output {

@@ -45,3 +45,10 @@ func TestAScriptedModelDraftsAReply(t *testing.T) {
 	assert.Contains(t, second, `"call_id":"a"`)
 	assert.Contains(t, <-requests, "You have no such tool.")
 }
+
+func TestAReplyThatWasCutShortIsNoAnswer(t *testing.T) {
+	_, tools := accounttest.Open(t)
+	url, _ := accounttest.Model(t, `{"id":"r1","status":"incomplete","output":[{"type":"message","content":[{"type":"output_text","text":"Ann wrote"}]}]}`)
+	_, err := ask(t.Context(), openai.NewClient(option.WithBaseURL(url), option.WithAPIKey("test")), "scripted", tools, "Who wrote?")
+	assert.ErrorContains(t, err, "cut short")
+}
