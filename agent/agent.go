@@ -45,8 +45,11 @@ type Options struct {
 	// shows UTC, and leaves the dates in a search to Gmail.
 	Location *time.Location
 	// Store keeps a repeated send from going twice across restarts and replicas.
-	// It must serve the toolsets of one account only. Nil means memory.
+	// Nil means memory.
 	Store store.Store
+	// Account tells the mailboxes that share a Store apart, since the endpoint
+	// does not name its user. Any lasting name will do, such as the address.
+	Account string
 }
 
 const (

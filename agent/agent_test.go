@@ -74,7 +74,7 @@ func TestCallTakesArgumentsAsModelsSendThem(t *testing.T) {
 	f.addThread("One")
 	id := f.addThread("Two")[0].ThreadID
 
-	assert.Contains(t, f.call("search_mail", `{"query":null,"limit":"1"}`), "[1 shown.")
+	assert.Contains(t, f.call("search_mail", `{"query":null,"limit":"1"}`), "[1 shown, 1 more:")
 	f.call("change_labels", `{"ids":%q,"add":"[\"starred\"]","remove":""}`, id)
 	assert.Equal(t, []string{"INBOX UNREAD STARRED"}, f.labels(id))
 	assert.EqualError(t, f.fail("search_mail", `{"q":"x"}`), `"q" is not an argument: use query, limit.`)

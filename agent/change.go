@@ -67,7 +67,32 @@ func (t *Toolset) changeLabels(ctx context.Context, args changeArguments) (resul
 		}
 		return result{}, refuse(err, "%v\n%s", explain(err), p.report(ids, err))
 	}
-	return ownText(append([]string{fmt.Sprintf("Done for %s.", count(len(ids), "id"))}, p.notes()...)...), nil
+	return ownText(append([]string{summary(p.targets, add, remove)}, p.notes()...)...), nil
+}
+
+// summary returns a line such as "Added Work and removed INBOX on 2 threads and 1 message."
+func summary(targets []target, add, remove []string) string {
+	change := "Added " + quotedList(add) + " and removed " + quotedList(remove)
+	if len(add) == 0 {
+		change = "Removed " + quotedList(remove)
+	} else if len(remove) == 0 {
+		change = "Added " + quotedList(add)
+	}
+
+	threads := 0
+	for _, target := range targets {
+		if target.isThread {
+			threads++
+		}
+	}
+	var mail []string
+	if threads > 0 {
+		mail = append(mail, count(threads, "thread"))
+	}
+	if messages := len(targets) - threads; messages > 0 {
+		mail = append(mail, count(messages, "message"))
+	}
+	return change + " on " + strings.Join(mail, " and ") + "."
 }
 
 // takeProgress gives a stopped change to one caller only.
@@ -151,9 +176,11 @@ func (t *Toolset) startTarget(ctx context.Context, p *progress) error {
 	// Mail that was delayed can join a thread before its newest message.
 	grewInside := target.count > 0 && shown > target.count
 	if shown == 0 || grewInside {
-		return invalid("A thread has changed since you saw it. Use read_thread on it, then try again.")
+		return invalid("The thread has changed since you saw it. Use read_thread on it, then try again.")
 	}
-	if shown < len(thread.Messages) {
+	// The model's own reply is no news to it.
+	isNews := func(m *gmailmcp.Message) bool { return !isSent(m) }
+	if slices.ContainsFunc(thread.Messages[shown:], isNews) {
 		p.hasNewer = append(p.hasNewer, target.threadID)
 	}
 	for _, m := range thread.Messages[:shown] {

@@ -101,3 +101,13 @@ func TestAChangeAsksEachQuestionOnce(t *testing.T) {
 	assert.Equal(t, 6, questions)
 	assert.Equal(t, []string{"UNREAD", "UNREAD", "UNREAD", "UNREAD"}, append(f.labels(a), f.labels(b)...))
 }
+
+func TestTheModelsOwnReplyIsNotReportedAsUnseenMail(t *testing.T) {
+	f := newFixture(t, agent.Options{Access: everything})
+	messages := f.addThread("One", "Two")
+	id := messages[0].ThreadID
+	f.call("search_mail", `{}`)
+	f.call("send_mail", thanks, id)
+	assert.Equal(t, "Removed INBOX on 1 thread.", f.call("change_labels", archive, id))
+	assert.Equal(t, "Added STARRED on 1 thread and 1 message.", f.call("change_labels", `{"ids":[%q,%q],"add":["STARRED"]}`, id, messages[1].ID))
+}

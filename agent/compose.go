@@ -2,9 +2,8 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -18,8 +17,8 @@ type mailArguments struct {
 	Cc        []string `json:"cc"`
 	Subject   string   `json:"subject"`
 	Body      string   `json:"body" doc:"Plain text, not Markdown"`
-	ReplyToID string   `json:"reply_to_id" doc:"Thread or message to answer. Recipients, subject and quote are then filled in; to and cc replace them."`
-	ReplyAll  bool     `json:"reply_all"`
+	ReplyToID string   `json:"reply_to_id" doc:"Thread or message to answer. Subject and quote are filled in, and an empty to means its sender."`
+	ReplyAll  bool     `json:"reply_all" doc:"Answer everyone on it, plus any cc"`
 }
 
 // normalize gives the trivially different spellings of a mail one form.
@@ -51,7 +50,10 @@ func bareAddresses(field string, entries []string) ([]string, error) {
 	return bare, nil
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func oneLine(text string) string {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	return strings.Join(strings.FieldsFunc(text, isSeparator), " ")
+}
 
 // withoutTrailingSpace also drops the blank lines at both ends.
 func withoutTrailingSpace(body string) string {
@@ -67,9 +69,6 @@ func (t *Toolset) original(ctx context.Context, args mailArguments) (target, err
 	if args.ReplyToID == "" {
 		return target{}, nil
 	}
-	if len(args.To) == 0 && len(args.Cc) > 0 && !args.ReplyAll {
-		return target{}, invalid("A reply with cc also needs to: give the address of the person to answer.")
-	}
 	original, err := t.resolve(ctx, args.ReplyToID)
 	if err == nil && original.messageID == "" {
 		return target{}, invalid("The thread's newest message is in the trash. Use read_thread, and give the id of the message to answer.")
@@ -78,14 +77,24 @@ func (t *Toolset) original(ctx context.Context, args mailArguments) (target, err
 }
 
 // request returns the mail as an answer to original, if that is not zero.
-func (a mailArguments) request(original target) *gmailmcp.CreateDraftRequest {
+func (t *Toolset) request(ctx context.Context, a mailArguments, original target) (*gmailmcp.CreateDraftRequest, error) {
 	req := &gmailmcp.CreateDraftRequest{
 		To: a.To, Cc: a.Cc, Subject: a.Subject, Body: a.Body, ReplyToMessageID: original.messageID, ReplyAll: a.ReplyAll,
 	}
 	if original.messageID != "" && a.keepsSubject(original) {
 		req.Subject = replySubject(original.subject) // The endpoint's own default is an empty subject.
 	}
-	return req
+	return req, t.addRecipients(ctx, req)
+}
+
+// namesAllRecipients is false for a reply that gets some from its original.
+func (a mailArguments) namesAllRecipients() bool {
+	return a.ReplyToID == "" || len(a.To) > 0 && !a.ReplyAll
+}
+
+// recipientsKey identifies who the arguments ask for, in any case and order.
+func (a mailArguments) recipientsKey() string {
+	return digest(addressSet(a.To), addressSet(a.Cc), []string{strconv.FormatBool(a.ReplyAll)})
 }
 
 func (a mailArguments) keepsSubject(original target) bool {
@@ -98,71 +107,6 @@ func replySubject(subject string) string {
 		return subject
 	}
 	return strings.TrimSpace("Re: " + subject)
-}
-
-type draftArguments struct {
-	mailArguments
-	DraftID string `json:"draft_id" doc:"To revise a draft you wrote; empty fields are kept"`
-}
-
-func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, error) {
-	if err := args.normalize(); err != nil {
-		return result{}, err
-	}
-	if len(args.To)+len(args.Cc) == 0 && args.Subject+args.Body == "" {
-		return result{}, invalid("There is nothing to write: give a body.")
-	}
-	if id := cleanID(args.DraftID); id != "" {
-		return t.reviseDraft(ctx, id, args.mailArguments)
-	}
-	original, err := t.original(ctx, args.mailArguments)
-	if err != nil {
-		return result{}, err
-	}
-	req := args.request(original)
-	draft, err := t.client.CreateDraft(ctx, req)
-	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
-		return result{}, refuse(err, "The draft may or may not have been saved. Look with list_drafts before you write it again.")
-	}
-	if err != nil {
-		return result{}, err
-	}
-	t.memory.drafts.Add(draft.ID, true)
-	t.memory.draftsByMail.Add(args.mailKey(original), draft.ID)
-
-	head := fmt.Sprintf("Saved draft %s. It is not sent.", quoted(draft.ID))
-	if original.messageID == "" {
-		return addressed(head, req.To, req.Cc), nil
-	}
-	return t.addressedDraft(ctx, head, draft.ID), nil
-}
-
-// reviseDraft keeps to the model's own drafts, since nothing undoes a revision.
-func (t *Toolset) reviseDraft(ctx context.Context, id string, args mailArguments) (result, error) {
-	if wroteIt, _ := t.memory.drafts.Get(id); !wroteIt {
-		return result{}, invalid("You can revise only a draft that you wrote in this conversation. Leave draft_id empty to write a new one.")
-	}
-	if args.ReplyToID != "" {
-		return result{}, invalid("With draft_id, leave reply_to_id empty: the draft keeps its recipients unless you give to or cc.")
-	}
-	_, err := t.client.UpdateDraft(ctx, &gmailmcp.UpdateDraftRequest{DraftID: id, To: args.To, Cc: args.Cc, Subject: args.Subject, Body: args.Body})
-	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
-		return result{}, refuse(err, "The draft may or may not have been revised. Check it with read_thread.")
-	}
-	if err != nil {
-		return result{}, err
-	}
-	return ownText(fmt.Sprintf("Revised draft %s. It is not sent.", quoted(id))), nil
-}
-
-// addressedDraft reads back whom the client chose. A failure must not hide that
-// the draft was saved.
-func (t *Toolset) addressedDraft(ctx context.Context, head, id string) result {
-	draft, err := t.client.GetDraft(ctx, &gmailmcp.GetDraftRequest{DraftID: id, MessageFormat: gmailmcp.FormatMetadataOnly})
-	if err != nil {
-		return ownText(head, recipientsUnknown)
-	}
-	return addressed(head, draft.ToRecipients, draft.CcRecipients)
 }
 
 const recipientsUnknown = "Its recipients could not be read back; read_thread shows them."

@@ -148,11 +148,13 @@ func (t *Toolset) findLabels(ctx context.Context, add, remove []string) (labelSe
 	return set, nil
 }
 
+const noSpam = "You cannot move mail to or from spam. The user can, in Gmail."
+
 // labelID returns "" if no label has the name.
 func (t *Toolset) labelID(ctx context.Context, name string) (string, error) {
 	switch id := strings.ToUpper(name); {
 	case id == gmailmcp.LabelSpam:
-		return "", invalid("You cannot move mail to or from spam. The user can, in Gmail.")
+		return "", invalid(noSpam)
 	case id == gmailmcp.LabelSent, id == gmailmcp.LabelDraft, id == gmailmcp.LabelChat:
 		return "", invalid("Only Gmail can change %s.", id)
 	case slices.Contains(systemLabels, id):
@@ -189,6 +191,8 @@ func checkAddable(name, id string, removed []string) error {
 	switch strings.ToLower(name) {
 	case "trash", "bin", "delete", "deleted":
 		return invalid("You cannot trash mail. To archive it, remove INBOX; the user can delete it in Gmail.")
+	case "junk":
+		return invalid(noSpam)
 	case "archive", "archived":
 		return invalid("To archive, remove INBOX.")
 	case "read":

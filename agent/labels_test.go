@@ -19,7 +19,7 @@ func TestLabelsGoByName(t *testing.T) {
 	f.call("search_mail", `{}`)
 
 	text := f.call("change_labels", `{"ids":[%q],"add":["tax-returns","Receipts"],"remove":["Inbox","unread"]}`, id)
-	assert.Equal(t, "Done for 1 id.\nCreated label: Receipts.", text)
+	assert.Equal(t, "Added tax-returns, Receipts and removed Inbox, unread on 1 thread.\nCreated label: Receipts.", text)
 	assert.Equal(t, []string{tax + " " + f.box.AddLabel("Receipts")}, f.labels(id))
 	assert.Contains(t, f.call("read_thread", `{"id":%q}`, id), `Labels: "Tax Returns", Receipts`)
 	assert.Contains(t, f.call("list_labels", `{}`), `"Tax Returns": 1 thread, 0 unread`)
@@ -46,6 +46,7 @@ func TestABadNameChangesAndCreatesNothing(t *testing.T) {
 	for change, says := range map[string]string{
 		`"add":["New","Trash"]`:              "You cannot trash",
 		`"add":["New","spam"]`:               "to or from spam",
+		`"add":["New","Junk"]`:               "to or from spam",
 		`"add":["New","Archive"]`:            "remove INBOX",
 		`"add":["New","read"]`:               "remove UNREAD",
 		`"add":["New","star"]`:               "add STARRED",

@@ -3,8 +3,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -27,13 +29,14 @@ const firstMessageSuffix = ".1"
 type memory struct {
 	// targets is keyed by id, as the model sees it.
 	targets *lru.Cache[string, target]
-	// drafts holds the ids of drafts, and whether the model wrote each.
-	drafts *lru.Cache[string, bool]
+	drafts  *lru.Cache[string, knownDraft]
 	// draftsByMail has the ids of the drafts that the model wrote, by mailKey.
 	draftsByMail *lru.Cache[string, string]
-	cursors      *lru.Cache[string, continuation]
-	changes      *lru.Cache[string, progress]
-	labelNames   atomic.Pointer[labelNames]
+	// people is keyed by the id of a message that was answered.
+	people     *lru.Cache[string, people]
+	cursors    *lru.Cache[string, continuation]
+	changes    *lru.Cache[string, progress]
+	labelNames atomic.Pointer[labelNames]
 	// labelWrites counts the messages that the model has tried to relabel.
 	labelWrites atomic.Int64
 }
@@ -41,8 +44,9 @@ type memory struct {
 func newMemory() *memory {
 	return &memory{
 		targets:      newCache[target](maxRemembered),
-		drafts:       newCache[bool](maxRemembered),
+		drafts:       newCache[knownDraft](maxRemembered),
 		draftsByMail: newCache[string](maxUnfinished),
+		people:       newCache[people](maxUnfinished),
 		cursors:      newCache[continuation](maxUnfinished),
 		changes:      newCache[progress](maxUnfinished),
 	}
@@ -64,20 +68,24 @@ type target struct {
 	// empty for a thread that is all in the trash.
 	messageID string
 	subject   string // of that message
+	isSent    bool   // by the user
 
-	// newestID and count are as the thread was when it was shown.
+	// newestID and count are as the thread was when it was fetched.
+	fetched  time.Time
 	newestID string
 	count    int
 }
 
 func messageTarget(threadID string, m *gmailmcp.Message) target {
-	return target{threadID: threadID, messageID: m.ID, subject: m.Subject}
+	return target{threadID: threadID, messageID: m.ID, subject: m.Subject, isSent: isSent(m)}
 }
+
+func isSent(m *gmailmcp.Message) bool { return slices.Contains(m.LabelIDs, gmailmcp.LabelSent) }
 
 func threadTarget(thread *gmailmcp.Thread) target {
 	t := target{threadID: thread.ID, isThread: true, count: thread.MessageCount}
 	if latest := thread.Latest(); latest != nil {
-		t.messageID, t.subject = latest.ID, latest.Subject
+		t.messageID, t.subject, t.isSent = latest.ID, latest.Subject, isSent(latest)
 	}
 	if n := len(thread.Messages); n > 0 {
 		t.newestID = thread.Messages[n-1].ID
@@ -86,14 +94,18 @@ func threadTarget(thread *gmailmcp.Thread) target {
 }
 
 // markShown notes that the model was given a thread, or its newest message.
-func (m *memory) markShown(thread *gmailmcp.Thread) {
+func (m *memory) markShown(thread *gmailmcp.Thread, fetched time.Time) {
 	for _, message := range thread.Messages {
 		t := messageTarget(thread.ID, message)
 		t.shown = true
 		m.targets.Add(messageName(thread.ID, message.ID), t)
 	}
+	// The rest of an earlier search can show a thread as it was before the last read.
+	if known, _ := m.targets.Get(thread.ID); known.fetched.After(fetched) {
+		return
+	}
 	t := threadTarget(thread)
-	t.shown = t.newestID != ""
+	t.shown, t.fetched = t.newestID != "", fetched
 	m.targets.Add(thread.ID, t)
 }
 

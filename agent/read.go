@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/printable"
@@ -66,7 +67,7 @@ func (t *Toolset) transcript(thread *gmailmcp.Thread, labels string) result {
 	named := withMessageNames(thread)
 	options := mailtext.Options{Location: t.options.Location, IDs: true}
 	whole := labels + mailtext.Thread(named, options)
-	shown := func() { t.memory.markShown(thread) }
+	shown := func() { t.memory.markShown(thread, time.Now()) }
 	if len(whole) <= t.room("") || len(thread.Messages) < 2 {
 		return result{items: []item{{text: whole, shown: shown}}}
 	}

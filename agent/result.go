@@ -75,28 +75,39 @@ func (t *Toolset) render(r result) string {
 	if r.head != "" {
 		text = r.head + "\n" + text
 	}
+	return strings.TrimSuffix(text+t.closing(r, len(page), rest), "\n")
+}
 
+// closing returns the line that says whether r has more than was shown, and how to get it.
+func (t *Toolset) closing(r result, shown int, rest []item) string {
+	isList := r.limit > 0
 	next := r.next
 	if len(rest) > 0 {
 		next = ready(result{items: rest, trusted: r.trusted, limit: r.limit, next: r.next})
 	}
-	return strings.TrimSuffix(text+t.closing(r.limit > 0, len(page), next), "\n")
-}
-
-// closing returns the line that says whether there is more, and how to get it.
-func (t *Toolset) closing(isList bool, count int, next continuation) string {
 	switch {
 	case next == nil && isList:
-		return fmt.Sprintf("[%d shown, end of list]", count)
+		return fmt.Sprintf("[%d shown, end of list]", shown)
 	case next == nil:
 		return ""
 	}
 	cursor := newCode()
 	t.memory.cursors.Add(cursor, next)
 	if isList {
-		return fmt.Sprintf("[%d shown. For more, call read_more with cursor %s]", count, cursor)
+		return fmt.Sprintf("[%d shown, %s: call read_more with cursor %s]", shown, howManyMore(len(rest), r.next != nil), cursor)
 	}
 	return fmt.Sprintf("[Cut to fit. For the rest, call read_more with cursor %s]", cursor)
+}
+
+// howManyMore counts only what was fetched, since Gmail's estimate can be far off.
+func howManyMore(fetched int, hasNextPage bool) string {
+	switch {
+	case !hasNextPage:
+		return fmt.Sprintf("%d more", fetched)
+	case fetched > 0:
+		return fmt.Sprintf("at least %d more", fetched)
+	}
+	return "probably more"
 }
 
 // firstPage splits an item only if it does not fit on a page of its own.

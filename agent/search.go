@@ -22,7 +22,7 @@ const (
 )
 
 type searchArguments struct {
-	Query string `json:"query" doc:"Gmail syntax; empty for all mail. Keywords, \"exact phrase\", from: to: subject: label:\"Name\" in:inbox in:sent in:trash is:unread is:starred has:attachment newer_than:7d after:2026/03/09 before:2026/03/10. Terms are ANDed; OR, -not and ( ) work. Few keywords match best. A thread matches if any of its messages does."`
+	Query string `json:"query" doc:"Gmail syntax; empty for all but spam and trash. Keywords, \"exact phrase\", from: to: subject: label:\"Name\" in:inbox in:sent in:trash is:unread is:starred has:attachment newer_than:7d after:2026/03/09 before:2026/03/10. Terms are ANDed; OR, -not and ( ) work. Few keywords match best. A thread matches if any of its messages does."`
 	Limit int    `json:"limit" doc:"Up to 50; 0 for 20"`
 }
 
@@ -30,13 +30,34 @@ func (t *Toolset) searchMail(ctx context.Context, args searchArguments) (result,
 	if args.Limit < 0 {
 		return result{}, invalid("limit must not be negative.")
 	}
+	if err := checkReach(args.Query); err != nil {
+		return result{}, err
+	}
 	// Any other view shows the oldest five messages, and so not always the newest.
 	req := gmailmcp.SearchThreadsRequest{Query: t.localDates(args.Query), View: gmailmcp.ThreadViewSummary, PageSize: pageSize}
 	return t.threadPage(ctx, req, cmp.Or(args.Limit, defaultLimit), t.memory.labelWrites.Load())
 }
 
+// outOfReach matches a term that asks for spam or drafts, or else a quoted phrase,
+// so that nothing inside quotes is taken for an operator. The group is the place.
+var outOfReach = regexp.MustCompile(`(?i)"[^"]*"|(?:^|[\s({])(?:in|is|label):"?(spam|draft)s?"?(?:$|[\s)}])`)
+
+// checkReach refuses a search whose empty result would pass for "there is none".
+func checkReach(query string) error {
+	for _, match := range outOfReach.FindAllStringSubmatch(query, -1) {
+		switch strings.ToLower(match[1]) {
+		case "spam":
+			return invalid("Gmail does not let you search spam. The user can look in Gmail.")
+		case "draft":
+			return invalid("search_mail never finds drafts. Use list_drafts.")
+		}
+	}
+	return nil
+}
+
 // threadPage takes the count of label writes as it was when the search began.
 func (t *Toolset) threadPage(ctx context.Context, req gmailmcp.SearchThreadsRequest, limit int, writes int64) (result, error) {
+	fetched := time.Now()
 	page, err := t.client.SearchThreads(ctx, &req)
 	if err != nil {
 		return result{}, err
@@ -47,7 +68,7 @@ func (t *Toolset) threadPage(ctx context.Context, req gmailmcp.SearchThreadsRequ
 		r.head = strings.TrimSpace(mayHaveSkipped + "\n" + listHead("", 0, page.OmittedContent))
 	}
 	for _, thread := range page.Threads {
-		r.items = append(r.items, item{text: t.preview(thread), shown: func() { t.memory.markShown(thread) }})
+		r.items = append(r.items, item{text: t.preview(thread), shown: func() { t.memory.markShown(thread, fetched) }})
 	}
 	if page.NextPageToken != "" {
 		req.PageToken = page.NextPageToken
@@ -74,7 +95,7 @@ func (t *Toolset) draftPage(ctx context.Context, req gmailmcp.ListDraftsRequest)
 		thread := draftAsThread(draft)
 		// A preview shows the sender, who is always the user here.
 		thread.Messages[0].Sender = firstRecipient(draft)
-		r.items = append(r.items, item{text: t.preview(thread), shown: func() { t.memory.drafts.ContainsOrAdd(draft.ID, false) }})
+		r.items = append(r.items, item{text: t.preview(thread), shown: func() { t.memory.drafts.ContainsOrAdd(draft.ID, knownDraft{}) }})
 	}
 	if page.NextPageToken != "" {
 		req.PageToken = page.NextPageToken

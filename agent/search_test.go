@@ -3,6 +3,7 @@ package agent_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -72,4 +73,39 @@ func TestDatesInAQueryAreInTheZoneOfTheResults(t *testing.T) {
 
 	f.call("search_mail", `{"query":"\"after:2026/03/09\""}`)
 	assert.Contains(t, string(f.box.Calls()[1].Arguments), "after:2026/03/09", "a phrase stays as it is")
+}
+
+func TestAListSaysHowManyMoreThereAre(t *testing.T) {
+	f := newFixture(t, agent.Options{})
+	for _, body := range numbered("note", 60) {
+		f.addThread(body)
+	}
+	pages := f.pages(f.call("search_mail", `{"limit":6}`))
+	assert.Contains(t, pages[0], "[6 shown, at least 44 more:")
+	assert.Contains(t, pages[8], "[2 shown, probably more:")
+	assert.Contains(t, pages[9], "[6 shown, 4 more:")
+}
+
+func TestASearchForWhatIsOutOfReachSaysSo(t *testing.T) {
+	f := newFixture(t, agent.Options{})
+	assert.ErrorContains(t, f.fail("search_mail", `{"query":"invoice (in:spam OR in:trash)"}`), "not let you search spam")
+	assert.ErrorContains(t, f.fail("search_mail", `{"query":"IN:Drafts"}`), "Use list_drafts")
+	assert.Empty(t, f.box.Calls())
+	f.call("search_mail", "%s", `{"query":"\"found in:spam today\" label:drafts-2026"}`)
+}
+
+func TestTheRestOfAnOldSearchDoesNotUndoALaterRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t, agent.Options{Access: agent.Draft})
+		id := f.addThread("Old")[0].ThreadID
+		f.addThread("On top")
+		first := f.call("search_mail", `{"limit":1}`)
+		time.Sleep(time.Minute)
+		f.addMessage(id, "New")
+		f.call("read_thread", `{"id":%q}`, id)
+		assert.Contains(t, f.pages(first)[1], "Old")
+
+		f.call("write_draft", thanks, id)
+		assert.Contains(t, f.box.Drafts()[0].PlaintextBody, "> New")
+	})
 }

@@ -31,41 +31,57 @@ func (t *Toolset) sendMail(ctx context.Context, args sendArguments) (result, err
 	if err != nil {
 		return result{}, err
 	}
-	key := args.mailKey(original)
-	log := newSendLog(t.options.Store, key)
-	send, err := log.begin(ctx, original, strings.TrimSpace(args.Resend))
+	req, err := t.request(ctx, args.mailArguments, original)
 	if err != nil {
 		return result{}, err
 	}
-	if send.isResolved() {
+	log := newSendLog(t.options, args.mailKey(original))
+	asked := args.newSend(original)
+	send, err := log.begin(ctx, asked, original, strings.TrimSpace(args.Resend))
+	switch {
+	case err != nil:
+		return result{}, err
+	case send.Form != asked.Form:
+		return sentInAnotherForm(send)
+	case send.isResolved():
 		return alreadySent(send), nil
 	}
 	if send.ReplyTo != original.messageID { // The thread has grown since the first try.
-		if original, err = t.resolveMessage(ctx, messageName(original.threadID, send.ReplyTo)); err != nil {
+		if req, err = t.requestAnswering(ctx, args.mailArguments, messageName(original.threadID, send.ReplyTo)); err != nil {
 			return result{}, sendFailure(err, send)
 		}
 	}
 
-	req := args.request(original)
 	sent, earlier, err := t.outbox.LoadOrSend(ctx, log.outboxKey(send), req)
 	if err != nil {
-		return result{}, sendFailure(err, send)
+		log.fail(ctx, send, err)
+		return result{}, sendFailure(args.explainAddressing(err), send)
 	}
 	send = log.resolve(ctx, send, sent)
 	if earlier {
 		return alreadySent(send), nil
 	}
 	head := fmt.Sprintf("Sent, in thread %s.", quoted(sent.ThreadID))
-	if draftID, ok := t.memory.draftsByMail.Get(key); ok {
+	if draftID, ok := t.memory.draftsByMail.Get(args.mailKey(original)); ok {
 		head += fmt.Sprintf(" Your draft %s of it was not removed: tell the user to discard it.", quoted(draftID))
 	}
 	return t.justSent(ctx, head, sent, req), nil
 }
 
+// requestAnswering returns the mail as an answer to the message of that name.
+func (t *Toolset) requestAnswering(ctx context.Context, args mailArguments, name string) (*gmailmcp.CreateDraftRequest, error) {
+	original, err := t.resolveMessage(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return t.request(ctx, args, original)
+}
+
 // justSent returns head above the mail's recipients.
 func (t *Toolset) justSent(ctx context.Context, head string, sent *gmailmcp.Message, req *gmailmcp.CreateDraftRequest) result {
 	if req.ReplyToMessageID == "" {
-		t.memory.markShown(&gmailmcp.Thread{ID: sent.ThreadID, MessageCount: 1, Messages: []*gmailmcp.Message{{ID: sent.ID, Subject: req.Subject}}})
+		own := &gmailmcp.Message{ID: sent.ID, Subject: req.Subject, LabelIDs: []string{gmailmcp.LabelSent}}
+		t.memory.markShown(&gmailmcp.Thread{ID: sent.ThreadID, MessageCount: 1, Messages: []*gmailmcp.Message{own}}, time.Now())
 		return addressed(head, req.To, req.Cc)
 	}
 	message, err := t.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: sent.ID, MessageFormat: gmailmcp.FormatMetadataOnly})
@@ -82,6 +98,21 @@ func alreadySent(s send) result {
 	)
 }
 
+// sentInAnotherForm answers a reply whose text an earlier call gave with other
+// recipients or another subject, and which may well reach the same people.
+func sentInAnotherForm(s send) (result, error) {
+	onPurpose := fmt.Sprintf("Only if the user wants this one sent too, repeat the call with resend %q.", s.Code)
+	if !s.isResolved() {
+		return result{}, refuse(gmailmcp.ErrOutcomeUnknown, "This call sent nothing. An earlier one with the same text, "+
+			"but other recipients or another subject, may have been sent already. To find out, repeat that call exactly. %s", onPurpose)
+	}
+	return ownText(
+		fmt.Sprintf("This text was sent already, %d min ago, in thread %s; read_thread shows to whom. It was not sent again.",
+			time.Since(s.Sent)/time.Minute, quoted(s.ThreadID)),
+		onPurpose,
+	), nil
+}
+
 func sendFailure(err error, s send) error {
 	switch {
 	case errors.Is(err, outbox.ErrDraftGone):
@@ -90,6 +121,9 @@ func sendFailure(err error, s send) error {
 	case errors.Is(err, gmailmcp.ErrOutcomeUnknown):
 		return refuse(err, "The mail may have been sent already. To find out, repeat exactly the same call, "+
 			"which never sends twice; a reworded one would. %v", explain(err))
+	case errors.Is(err, gmailmcp.ErrDenied):
+		return refuse(err, "The user said no to this mail, so this call sent nothing; it may be left as a draft. Do not work around it. "+
+			"Only if they have asked for it since, repeat the call with resend %q.", s.Code)
 	case errors.Is(err, gmailmcp.ErrReadOnly):
 		return err
 	}

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"sync"
 	"testing"
@@ -118,15 +119,16 @@ func TestASendWaitsForItsApproval(t *testing.T) {
 		assert.ErrorIs(t, err, gmailmcp.ErrDenied)
 		assert.ErrorContains(t, err, "sent nothing")
 
-		allowed := f.answer(f.fail("send_mail", hello), gmailmcp.AllowOnce)
+		again := fmt.Sprintf(helloResent, resendCode.FindStringSubmatch(err.Error())[1])
+		allowed := f.answer(f.fail("send_mail", "%s", again), gmailmcp.AllowOnce)
 		assert.Empty(t, f.box.Sent())
 		f.restart()
 		for range 2 {
-			_, err = f.tools.Call(allowed, "send_mail", json.RawMessage(hello))
+			_, err = f.tools.Call(allowed, "send_mail", json.RawMessage(again))
 			require.NoError(t, err)
 		}
 		assert.Len(t, f.box.Sent(), 1)
-		assert.Empty(t, f.box.Drafts())
+		assert.Len(t, f.box.Drafts(), 1, "only the one that was denied")
 	})
 }
 
@@ -150,5 +152,82 @@ func TestSendingTheTextOfADraftSaysThatTheDraftIsLeft(t *testing.T) {
 	withSender(t, func(t *testing.T, f *fixture) {
 		f.call("write_draft", hello)
 		assert.Contains(t, f.call("send_mail", hello), "Your draft "+f.box.Drafts()[0].ID+" of it was not removed")
+	})
+}
+
+const thanksTo = `{"reply_to_id":%q,"to":[%q],"body":"Thanks.","resend":%q}`
+
+func TestAReplyIsTheSameWithItsRecipientsSpeltOut(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		f.box.FailNext("send_message", gmailmcptest.LostReply())
+		f.box.FailNext("get_draft", gmailmcptest.DailyQuota())
+		assert.ErrorIs(t, f.fail("send_mail", thanks, id), gmailmcp.ErrOutcomeUnknown)
+		assert.ErrorContains(t, f.fail("send_mail", thanksTo, id, "ann@example.com", ""), "repeat that call exactly")
+		assert.Contains(t, f.call("send_mail", thanks, id), sentAlready)
+		text := f.call("send_mail", thanksTo, id, "ann@example.com", "")
+		assert.Contains(t, text, sentAlready)
+		assert.Len(t, f.box.Sent(), 1)
+
+		for range 2 {
+			f.call("send_mail", thanksTo, id, "cy@example.com", resendCode.FindStringSubmatch(text)[1])
+		}
+		require.Len(t, f.box.Sent(), 2)
+		assert.Equal(t, []string{"cy@example.com"}, f.box.Sent()[1].ToRecipients)
+	})
+}
+
+func TestRepliesThatNameOtherRecipientsAreOtherMails(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		for _, to := range []string{"ann@example.com", "cy@example.com", "ann@example.com"} {
+			f.call("send_mail", thanksTo, id, to, "")
+		}
+		assert.Len(t, f.box.Sent(), 2)
+	})
+}
+
+func TestAReplyThatRenamesItsThreadGoesOnce(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		const renamed = `{"reply_to_id":%q,"subject":"Saturday","body":"Better."}`
+		f.call("send_mail", renamed, id)
+		f.call("read_thread", `{"id":%q}`, id)
+		assert.Contains(t, f.call("send_mail", renamed, id), sentAlready)
+		assert.Len(t, f.box.Sent(), 1)
+	})
+}
+
+func TestTheSameWordsForANewerMessageGoToItsWriter(t *testing.T) {
+	cyWrites := func(f *fixture, threadID string) {
+		time.Sleep(time.Minute)
+		f.box.AddMessage(gmailmcp.Message{ThreadID: threadID, Sender: "cy@example.com", PlaintextBody: "Me too."})
+		f.call("read_thread", `{"id":%q}`, threadID)
+	}
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		f.box.FailNext("send_message", gmailmcptest.DailyQuota())
+		assert.ErrorIs(t, f.fail("send_mail", thanks, id), gmailmcp.ErrDailyQuota)
+		cyWrites(f, id)
+		assert.Contains(t, f.call("send_mail", thanks, id), "To: cy@example.com", "not the draft that was left for Ann")
+	})
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		f.call("send_mail", thanks, id)
+		cyWrites(f, id)
+		code := resendCode.FindStringSubmatch(f.call("send_mail", thanks, id))[1]
+		assert.Contains(t, f.call("send_mail", `{"reply_to_id":%q,"body":"Thanks.","resend":%q}`, id, code), "To: cy@example.com")
+	})
+}
+
+func TestOfTwoFormsThatFailedOnlyOneIsSent(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		id := f.addThread("Friday?")[0].ThreadID
+		f.box.FailNext("send_message", gmailmcptest.RateLimited(), gmailmcptest.RateLimited())
+		assert.ErrorIs(t, f.fail("send_mail", thanks, id), gmailmcp.ErrRateLimited)
+		assert.ErrorIs(t, f.fail("send_mail", thanksTo, id, "ann@example.com", ""), gmailmcp.ErrRateLimited)
+		f.call("send_mail", thanks, id)
+		assert.Contains(t, f.call("send_mail", thanksTo, id, "ann@example.com", ""), sentAlready)
+		assert.Len(t, f.box.Sent(), 1)
 	})
 }

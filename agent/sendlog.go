@@ -3,21 +3,21 @@ package agent
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/record"
-	"gmailmcp.example/gmailmcp/store"
 )
 
 const (
 	// repeatWindow is how long after a send the same mail counts as a repeat.
 	repeatWindow = 15 * time.Minute
-	// resolveTimeout bounds the note of a send, which outlives the caller's context.
-	resolveTimeout = 10 * time.Second
+	// noteTimeout bounds the note of an outcome, which outlives the caller's context.
+	noteTimeout    = 10 * time.Second
 	sendLogVersion = 1
 )
 
@@ -30,6 +30,12 @@ type send struct {
 	Code string `json:"code"`
 	// ReplyTo is the message that it answers, or empty.
 	ReplyTo string `json:"replyTo,omitzero"`
+	// Form is a digest of a reply's recipients and subject, as the model gave them.
+	Form string `json:"form,omitzero"`
+	// Recipients is a digest of those of a reply, if the model named them all.
+	Recipients string `json:"recipients,omitzero"`
+	// Unsent means that the last call for it failed, and surely sent nothing.
+	Unsent bool `json:"unsent,omitzero"`
 
 	// Resolved is when a call first learnt that it was sent. The fields after
 	// it are set at the same time.
@@ -42,17 +48,33 @@ type send struct {
 func (s send) isResolved() bool { return !s.Resolved.IsZero() }
 func (s send) isExpired() bool  { return s.isResolved() && time.Since(s.Resolved) > repeatWindow }
 
-func newSendLog(s store.Store, mailKey string) sendLog {
-	return sendLog{record: record.Record[[]send]{Store: s, Key: "agent/" + mailKey, Version: sendLogVersion}}
+func newSendLog(o Options, mailKey string) sendLog {
+	account := strings.ToLower(strings.TrimSpace(o.Account))
+	key := "agent/" + digest([]string{account, mailKey})
+	return sendLog{record: record.Record[[]send]{Store: o.Store, Key: key, Version: sendLogVersion}}
 }
 
-// mailKey identifies a mail by its thread, and not by the message that it answers.
-// A thread's newest message changes with the very send that must not be repeated.
+// mailKey identifies a mail. For a reply it takes only the thread and the text:
+// a model can name or leave out the same recipients and subject, and a thread's
+// newest message changes with the very send that must not be repeated.
 func (a mailArguments) mailKey(original target) string {
-	if original.messageID != "" && a.keepsSubject(original) {
-		a.Subject = ""
+	if a.ReplyToID != "" {
+		return digest([]string{original.threadID, a.Body})
 	}
-	return digest(addressSet(a.To), addressSet(a.Cc), []string{original.threadID, strconv.FormatBool(a.ReplyAll), a.Subject, a.Body})
+	return digest([]string{a.recipientsKey(), a.Subject, a.Body})
+}
+
+// newSend returns the send that a call makes if it repeats none.
+func (a mailArguments) newSend(original target) send {
+	s := send{Code: newCode(), ReplyTo: original.messageID}
+	if a.ReplyToID == "" {
+		return s
+	}
+	s.Form = digest([]string{a.recipientsKey(), a.Subject})
+	if a.namesAllRecipients() {
+		s.Recipients = a.recipientsKey()
+	}
+	return s
 }
 
 // digest is part of stored keys, so it must never change.
@@ -70,46 +92,78 @@ func digest(lists ...[]string) string {
 func (l sendLog) outboxKey(s send) string { return l.record.Key + "/" + s.Code }
 
 // begin returns the send that a call repeats. If there is none, or resend is its
-// code, it records and returns a new one.
-func (l sendLog) begin(ctx context.Context, original target, resend string) (current send, err error) {
+// code, it records and returns the one that was asked for. The log is kept in
+// order of use, so that a call meets the latest send first.
+func (l sendLog) begin(ctx context.Context, asked send, original target, resend string) (current send, err error) {
 	err = l.record.Update(ctx, func(sends *[]send) error {
 		*sends = slices.DeleteFunc(*sends, send.isExpired)
-		current = send{Code: newCode(), ReplyTo: original.messageID}
+		current = asked
 		for i, earlier := range slices.Backward(*sends) {
-			if !earlier.isMeantBy(original) {
+			if !earlier.isRepeatedBy(asked, original) {
 				continue
 			}
 			if earlier.Code != resend {
 				current = earlier
-				return nil
+			} else if !earlier.isOvertakenBy(original) {
+				current.ReplyTo = earlier.ReplyTo
 			}
-			current.ReplyTo = earlier.ReplyTo
-			(*sends)[i] = current
-			return nil
+			if current.Form == earlier.Form {
+				*sends = slices.Delete(*sends, i, i+1)
+			}
+			break
 		}
+		current.Unsent = false
 		*sends = append(*sends, current)
 		return nil
 	})
 	return current, err
 }
 
-// isMeantBy is false only if a call names another message of the thread, whose
-// writer may well get the same words.
-func (s send) isMeantBy(original target) bool {
-	return original.isThread || original.messageID == s.ReplyTo || original.messageID == s.MessageID
+// isRepeatedBy reports whether a call with the same text may mean the same mail.
+func (s send) isRepeatedBy(asked send, original target) bool {
+	// The writer of another message of the thread may well get the same words.
+	answersAnother := !original.isThread && original.messageID != s.ReplyTo && original.messageID != s.MessageID
+	if answersAnother {
+		return false
+	}
+	if s.Unsent { // Nothing can go twice, and its draft must not stand in for another mail.
+		return s.Form == asked.Form && !s.isOvertakenBy(original)
+	}
+	return s.Recipients == asked.Recipients || s.Recipients == "" || asked.Recipients == ""
+}
+
+// isOvertakenBy reports whether the model has since been shown, and now answers,
+// a message from someone else than the user.
+func (s send) isOvertakenBy(original target) bool {
+	isKnown := original.messageID == s.ReplyTo || original.messageID == s.MessageID
+	return original.shown && !original.isSent && !isKnown
 }
 
 // resolve notes that s was sent, which starts its window, and returns it.
 func (l sendLog) resolve(ctx context.Context, s send, sent *gmailmcp.Message) send {
 	s.Resolved, s.Sent, s.MessageID, s.ThreadID = time.Now().UTC(), sent.Date, sent.ID, sent.ThreadID
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resolveTimeout)
+	l.note(ctx, s)
+	return s
+}
+
+// fail notes whether the outbox's error proves that s was not sent. One from the
+// store proves nothing about earlier calls.
+func (l sendLog) fail(ctx context.Context, s send, err error) {
+	_, fromClient := errors.AsType[*gmailmcp.Error](err)
+	s.Unsent = fromClient && !errors.Is(err, gmailmcp.ErrOutcomeUnknown)
+	l.note(ctx, s)
+}
+
+// note stores s, unless a parallel call has resolved it. If that fails, s stays
+// in doubt, and the outbox tells the next call what became of it.
+func (l sendLog) note(ctx context.Context, s send) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noteTimeout)
 	defer cancel()
-	// If this fails, s stays unresolved, and the outbox tells the next call that it was sent.
 	_ = l.record.Update(ctx, func(sends *[]send) error {
-		if i := slices.IndexFunc(*sends, func(stored send) bool { return stored.Code == s.Code }); i >= 0 {
+		i := slices.IndexFunc(*sends, func(stored send) bool { return stored.Code == s.Code })
+		if i >= 0 && !(*sends)[i].isResolved() {
 			(*sends)[i] = s
 		}
 		return nil
 	})
-	return s
 }
