@@ -45,13 +45,34 @@ type counts struct {
 	onlyAddedBack   bool // rose is set for that reason alone
 }
 
-func newCounts(watched []string, misses int) counts {
+// savedCounts is what a restart keeps, so that it need not begin with a search.
+type savedCounts struct {
+	Misses int `json:"misses,omitzero"`
+	// The rest is set only if no search was called for.
+	SearchedAt time.Time `json:"searchedAt,omitzero"`
+	Total      int       `json:"total,omitzero"`
+	Unread     int       `json:"unread,omitzero"`
+}
+
+func newCounts(watched []string, saved savedCounts) counts {
 	// The inbox's tabs come without counts.
 	ids := slices.DeleteFunc(slices.Clone(watched), func(id string) bool { return strings.HasPrefix(id, "CATEGORY_") })
 	if len(ids) == 0 {
 		ids = []string{gmailmcp.LabelInbox}
 	}
-	return counts{labelIDs: ids, misses: misses, followUp: minFollowUp}
+	c := counts{labelIDs: ids, misses: saved.Misses, followUp: minFollowUp}
+	if at := saved.SearchedAt; !at.IsZero() && !at.After(time.Now()) {
+		c.total, c.unread, c.readAt, c.searchedAt, c.hasSearched = saved.Total, saved.Unread, at, at, true
+	}
+	return c
+}
+
+func (c *counts) saved(caughtUp bool) savedCounts {
+	isQuiet := caughtUp && c.trusted() && !c.rose && c.expected <= 0 && c.handled == 0
+	if !isQuiet {
+		return savedCounts{Misses: c.misses}
+	}
+	return savedCounts{Misses: c.misses, SearchedAt: c.searchedAt.UTC(), Total: c.total, Unread: c.unread}
 }
 
 // trusted reports whether the counts are of use. If not, every poll searches.

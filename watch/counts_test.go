@@ -127,3 +127,16 @@ func TestCountsThatMoveAgainAreTrustedAgain(t *testing.T) {
 		assert.Less(t, len(w.box.Calls("search_threads"))-before, 8)
 	})
 }
+
+func TestARestartSearchesOnlyIfTheCountsHaveRisen(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.runFor(5 * time.Minute)
+		searches := len(w.box.Calls("search_threads"))
+		w.runFor(5 * time.Minute)
+		assert.Len(t, w.box.Calls("search_threads"), searches)
+
+		want := []string{w.mail()}
+		w.runFor(time.Second)
+		assert.Equal(t, want, w.got())
+	})
+}

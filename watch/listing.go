@@ -96,7 +96,7 @@ func (l *listing) request() *gmailmcp.MessagesRequest {
 
 func (w *watcher) wantsBodies() bool {
 	format := w.Messages.MessageFormat
-	return format == gmailmcp.FormatPlainText || format == gmailmcp.FormatFullContent || format == gmailmcp.FormatRaw
+	return format != gmailmcp.FormatMetadataOnly && format != gmailmcp.FormatMinimal
 }
 
 func and(query, term string) string {

@@ -50,9 +50,10 @@ func newWatcher(c *gmailmcp.Client, s store.Store, o Options, held *lease.Held[p
 		held:        held,
 		progress:    p,
 		budget:      newBudget(s, o.Name, o.RequestsPerDay),
-		counts:      newCounts(o.Messages.LabelIDs, p.CountMisses),
+		counts:      newCounts(o.Messages.LabelIDs, p.Counts),
 		clock:       gmailClock{reached: p.Clock, seenAt: time.Now()},
 		knowsStart:  !o.Since.IsZero() || !p.Clock.IsZero(),
+		caughtUp:    !p.Counts.SearchedAt.IsZero(),
 		readThreads: map[string]threadRead{},
 		reported:    map[string]time.Time{},
 	}
@@ -107,7 +108,7 @@ func (w *watcher) poll(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return w.save()
 }
 
 // readCounts returns an error if the poll should not go on. So an outage costs
@@ -153,7 +154,7 @@ func (w *watcher) awaitNextPoll(ctx context.Context, pollErr error) error {
 func (w *watcher) save() error {
 	w.limitWithheld()
 	w.progress.prune()
-	w.progress.Clock, w.progress.CountMisses = w.clock.now(), w.counts.misses
+	w.progress.Clock, w.progress.Counts = w.clock.now(), w.counts.saved(w.caughtUp)
 	if err := w.held.Save(); err != nil {
 		return fatalError{err}
 	}

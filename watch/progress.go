@@ -24,9 +24,8 @@ type progress struct {
 	// WithheldSince is the time from which mail may await an approval, or zero.
 	WithheldSince time.Time `json:"withheldSince,omitzero"`
 	// Clock is a time that Gmail's clock is known to have reached.
-	Clock time.Time `json:"clock,omitzero"`
-	// CountMisses is counts.misses, so that a restart does not trust useless counts again.
-	CountMisses int `json:"countMisses,omitzero"`
+	Clock  time.Time   `json:"clock,omitzero"`
+	Counts savedCounts `json:"counts,omitzero"`
 
 	// Messages has those that wait, and those that are done but can be listed again.
 	Messages []*entry `json:"messages,omitempty"`

@@ -22,6 +22,7 @@ import (
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/fault"
+	"gmailmcp.example/gmailmcp/internal/hook"
 	"gmailmcp.example/gmailmcp/internal/lease"
 	"gmailmcp.example/gmailmcp/store"
 )
@@ -81,7 +82,7 @@ func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, hand
 		return invalid("Run needs a client, a store and a handler")
 	}
 	o.setDefaults()
-	if err := o.validate(); err != nil {
+	if err := o.validate(ctx, c); err != nil {
 		return err
 	}
 	for {
@@ -145,8 +146,7 @@ func (o *Options) setDefaults() {
 	}
 }
 
-// validate leaves the conditions to Client.Messages, whose refusal ends the first poll.
-func (o *Options) validate() error {
+func (o *Options) validate(ctx context.Context, c *gmailmcp.Client) error {
 	m := o.Messages
 	switch {
 	case !m.After.IsZero():
@@ -157,10 +157,15 @@ func (o *Options) validate() error {
 		return invalid("Messages.Limit cannot be set; to stop, end the context")
 	case m.PageToken != "":
 		return invalid("Messages.PageToken cannot be set")
-	case m.HasAttachment && m.MessageFormat == gmailmcp.FormatRaw:
-		return invalid("Messages.HasAttachment cannot go with FormatRaw: the endpoint refuses the source of such mail")
 	case o.RequestsPerDay < minRequestsPerDay:
 		return invalid(fmt.Sprintf("RequestsPerDay is %d, and the least is %d", o.RequestsPerDay, minRequestsPerDay))
+	}
+	// Messages checks the rest. The meter stops it at its first request.
+	dryRun := hook.WithMeter(ctx, func(context.Context, int) error { return errors.New("dry run") })
+	for _, err := range c.Messages(dryRun, &m) {
+		if errors.Is(err, gmailmcp.ErrInvalidArgument) {
+			return fmt.Errorf("watch: %w", err)
+		}
 	}
 	return nil
 }

@@ -193,7 +193,7 @@ func TestAStoreThatFailsEndsTheRunBeforeTheNextMessage(t *testing.T) {
 	})
 }
 
-func TestBadOptionsAreRefusedByNameAtOnce(t *testing.T) {
+func TestBadOptionsAreRefusedByNameBeforeAnyRequest(t *testing.T) {
 	type request = gmailmcp.MessagesRequest
 	for field, options := range map[string]Options{
 		"After":          {Messages: request{After: time.Now()}},
@@ -207,11 +207,10 @@ func TestBadOptionsAreRefusedByNameAtOnce(t *testing.T) {
 	} {
 		inWorld(t, func(t *testing.T, w *world) {
 			w.options = options
-			started := time.Now()
 			err := w.run(t.Context())
 			assert.ErrorIs(t, err, gmailmcp.ErrInvalidArgument)
 			assert.ErrorContains(t, err, field)
-			assert.Zero(t, time.Since(started))
+			assert.Empty(t, w.box.Calls())
 		})
 	}
 	assert.ErrorContains(t, Run(t.Context(), nil, nil, Options{}, nil), "needs a client, a store and a handler")
