@@ -40,6 +40,14 @@ func TestAVersion1RecordOfASentMailOpens(t *testing.T) {
 	})
 }
 
+func TestAVersion1RecordOfADeniedMailOpens(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.loadSample("outbox/key", "denied-v1.json")
+		assert.ErrorIs(w, w.failToSend("key", sampleMail()), gmailmcp.ErrDenied)
+		assert.Empty(w, w.box.Calls())
+	})
+}
+
 func TestVersion1RecordsOfAKilledSendOpen(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.loadSample("outbox/key", "in-doubt-v1.json")

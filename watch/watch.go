@@ -66,7 +66,7 @@ type Options struct {
 // Run gives each new message to handle, oldest first within a poll, until ctx
 // ends or handle fails. A message for which handle returned nil is not given
 // again; after a crash, only the one in hand can be. One for which it failed is
-// the first of the next run. Mail that handle sends under its context is not given
+// the first of the next run. Mail that handle sends through an outbox is not given
 // to it, so it cannot come to answer itself.
 //
 // Run waits out an outage and the daily quota. It ends with the cause of what
