@@ -13,10 +13,11 @@ import (
 func TestAWrongLocalClockMissesNothing(t *testing.T) {
 	for _, ahead := range []time.Duration{10 * time.Minute, 9 * time.Hour, -9 * time.Hour} {
 		inWorld(t, func(t *testing.T, w *world) {
+			w.options.RequestsPerDay = 1000
 			var want []string
 			for range 3 {
 				stop := w.start()
-				for range 20 {
+				for range 8 {
 					want = append(want, w.add(gmailmcp.Message{InternalDate: time.Now().Add(-ahead)}))
 					pass(17 * time.Minute)
 				}

@@ -8,9 +8,11 @@ import (
 	"gmailmcp.example/gmailmcp"
 )
 
+// maxSearchGap is the longest time without a search, whatever the counts say. It
+// is a variable so that tests can change it.
+var maxSearchGap = 30 * time.Minute
+
 const (
-	// maxSearchGap is the longest time without a search, whatever the counts say.
-	maxSearchGap = 30 * time.Minute
 	// minFollowUp is the first wait for mail that the counts show and search does not yet.
 	minFollowUp = 30 * time.Second
 	// maxMisses in a row end the trust in the counts.
@@ -39,15 +41,17 @@ type counts struct {
 	followUp time.Duration
 
 	// A handler that archives lowers the count, which hides mail that arrives at the
-	// same time. Once it is seen to do so, the messages that it got are added back.
-	handlerArchives bool
-	handled         int  // since the last count
-	onlyAddedBack   bool // rose is set for that reason alone
+	// same time. So the messages that it got are added back, until that leads to a
+	// search that finds nothing.
+	handlerKeeps  bool
+	handled       int  // since the last count
+	onlyAddedBack bool // rose is set for that reason alone
 }
 
 // savedCounts is what a restart keeps, so that it need not begin with a search.
 type savedCounts struct {
-	Misses int `json:"misses,omitzero"`
+	Misses       int  `json:"misses,omitzero"`
+	HandlerKeeps bool `json:"handlerKeeps,omitzero"`
 	// The rest is set only if no search was called for.
 	SearchedAt time.Time `json:"searchedAt,omitzero"`
 	Total      int       `json:"total,omitzero"`
@@ -60,19 +64,19 @@ func newCounts(watched []string, saved savedCounts) counts {
 	if len(ids) == 0 {
 		ids = []string{gmailmcp.LabelInbox}
 	}
-	c := counts{labelIDs: ids, misses: saved.Misses, followUp: minFollowUp}
+	c := counts{labelIDs: ids, misses: saved.Misses, handlerKeeps: saved.HandlerKeeps, followUp: minFollowUp}
 	if at := saved.SearchedAt; !at.IsZero() && !at.After(time.Now()) {
 		c.total, c.unread, c.readAt, c.searchedAt, c.hasSearched = saved.Total, saved.Unread, at, at, true
 	}
 	return c
 }
 
-func (c *counts) saved(caughtUp bool) savedCounts {
-	isQuiet := caughtUp && c.trusted() && !c.rose && c.expected <= 0 && c.handled == 0
-	if !isQuiet {
-		return savedCounts{Misses: c.misses}
+func (c *counts) saved(isIdle bool) savedCounts {
+	s := savedCounts{Misses: c.misses, HandlerKeeps: c.handlerKeeps}
+	if isIdle && c.handled == 0 && c.expected <= 0 && !c.searchIsDue() {
+		s.SearchedAt, s.Total, s.Unread = c.searchedAt.UTC(), c.total, c.unread
 	}
-	return savedCounts{Misses: c.misses, SearchedAt: c.searchedAt.UTC(), Total: c.total, Unread: c.unread}
+	return s
 }
 
 // trusted reports whether the counts are of use. If not, every poll searches.
@@ -111,10 +115,10 @@ func (c *counts) compare(totalChange, unreadChange int) {
 		return
 	}
 	if totalChange < 0 && c.handled > 0 {
-		c.handlerArchives = true
+		c.handlerKeeps = false
 	}
 	arrived := totalChange
-	if c.handlerArchives {
+	if !c.handlerKeeps {
 		arrived += c.handled
 	}
 	if !wentUp && arrived <= 0 {
@@ -129,7 +133,7 @@ func (c *counts) compare(totalChange, unreadChange int) {
 func (c *counts) learn(found int) {
 	switch {
 	case found == 0 && c.onlyAddedBack:
-		c.handlerArchives, c.expected = false, 0
+		c.handlerKeeps, c.expected = true, 0
 	case found > 0 && c.rose:
 		c.misses = 0
 	case found > 0 && c.total == 0: // The label holds mail, so its count is missing.

@@ -92,18 +92,15 @@ func TestMailThatWasCountedAndNotFoundIsLookedForAgainSoon(t *testing.T) {
 
 func TestMailThatTakesThePlaceOfAnArchivedOneIsNoticed(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		arrivals := 0
 		w.then = func(ctx context.Context, m *gmailmcp.Message) error {
-			if arrivals++; arrivals == 2 { // The first has shown that the handler archives.
+			if len(w.got()) < 2 {
 				w.mail()
 			}
 			return w.archive(ctx, m)
 		}
 		defer w.start()()
-		for range 2 {
-			w.mail()
-			pass(6 * time.Minute)
-		}
+		w.mail()
+		pass(10 * time.Minute)
 		assert.Len(t, w.got(), 3)
 	})
 }

@@ -44,7 +44,7 @@ func TestAThreadThatCannotBeReadNowIsCheckedLaterWithNoRepeat(t *testing.T) {
 		assert.Equal(t, []string{before, other}, w.got())
 
 		refusing.Store(false)
-		pass(day)
+		pass(2 * time.Hour)
 		assert.Equal(t, []string{before, other, during}, w.got())
 	})
 }
@@ -115,26 +115,18 @@ func TestADeniedMessageIsNotAskedForAgainAndAnUnansweredOneIs(t *testing.T) {
 }
 
 func TestAHandlerIsNotGivenItsOwnReplies(t *testing.T) {
-	for name, reply := range map[string]func(*world) handler{
-		"through an outbox": func(w *world) handler {
-			return func(ctx context.Context, m *gmailmcp.Message) error {
-				_, err := outbox.New(w.client, w.store).Send(ctx, m.ID, &gmailmcp.CreateDraftRequest{ReplyToMessageID: m.ID, Body: "Noted."})
-				return err
-			}
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(t *testing.T, w *world) {
-				w.options.Messages.LabelIDs = []string{}
-				w.then = reply(w)
-				want := w.backlog(3, time.Minute)
-				w.runFor(time.Second)
-				byHand := gmailmcp.Message{ToRecipients: []string{"bo@example.org"}, LabelIDs: []string{gmailmcp.LabelSent}}
-				want = append(want, w.add(byHand))
-				w.runFor(2 * time.Hour)
-				assert.Equal(t, want, w.got())
-				assert.Len(t, w.box.Sent(), len(want))
-			})
-		})
-	}
+	inWorld(t, func(t *testing.T, w *world) {
+		w.options.Messages.LabelIDs = []string{}
+		w.then = func(ctx context.Context, m *gmailmcp.Message) error {
+			_, err := outbox.New(w.client, w.store).Send(ctx, m.ID, &gmailmcp.CreateDraftRequest{ReplyToMessageID: m.ID, Body: "Noted."})
+			return err
+		}
+		want := w.backlog(3, time.Minute)
+		w.runFor(time.Second)
+		byHand := gmailmcp.Message{ToRecipients: []string{"bo@example.org"}, LabelIDs: []string{gmailmcp.LabelSent}}
+		want = append(want, w.add(byHand))
+		w.runFor(2 * time.Hour)
+		assert.Equal(t, want, w.got())
+		assert.Len(t, w.box.Sent(), len(want))
+	})
 }

@@ -130,7 +130,7 @@ func runAndKill(ctx context.Context, t *testing.T, box *gmailmcptest.Server, dir
 }
 
 func watchUntilKilled(t *testing.T, dir, server string) {
-	leaseTerm, minWait = 600*time.Millisecond, 10*time.Millisecond
+	leaseTerm, minWait, maxSearchGap = 600*time.Millisecond, 10*time.Millisecond, time.Second
 	records, err := store.Dir(dir)
 	require.NoError(t, err)
 	client, err := gmailmcp.NewClient(t.Context(),

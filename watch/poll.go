@@ -154,7 +154,8 @@ func (w *watcher) awaitNextPoll(ctx context.Context, pollErr error) error {
 func (w *watcher) save() error {
 	w.limitWithheld()
 	w.progress.prune()
-	w.progress.Clock, w.progress.Counts = w.clock.now(), w.counts.saved(w.caughtUp)
+	w.progress.Clock = w.clock.now()
+	w.progress.Counts = w.counts.saved(w.caughtUp && !w.progress.hasQueued())
 	if err := w.held.Save(); err != nil {
 		return fatalError{err}
 	}

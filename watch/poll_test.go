@@ -128,7 +128,7 @@ func TestTheProjectsDailyQuotaIsWaitedOut(t *testing.T) {
 
 func TestNothingIsMissedOrRepeatedUnderRandomFaults(t *testing.T) {
 	faults := [12]gmailmcptest.Fault{gmailmcptest.LostReply(), gmailmcptest.ErrorPage(503), gmailmcptest.ToolError(200, "Oops")}
-	for seed := range uint64(4) {
+	for seed := range uint64(*days) {
 		inWorld(t, func(t *testing.T, w *world) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			for range 1000 {

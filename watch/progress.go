@@ -91,6 +91,10 @@ func (p *progress) begin(since time.Time) {
 
 func (p *progress) hasBacklog() bool { return !p.Until.IsZero() }
 
+func (p *progress) hasQueued() bool {
+	return slices.ContainsFunc(p.Messages, func(e *entry) bool { return !e.Done })
+}
+
 // maxSent is room for two replies to each message of a batch.
 const maxSent = 2 * maxBatch
 

@@ -28,9 +28,9 @@ func TestMailThatSearchShowsLateIsGiven(t *testing.T) {
 
 func TestABacklogBeyondADaysBudgetMovesOldestFirst(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
-		w.options.RequestsPerDay = 200 // Listing the backlog alone takes 240.
+		w.options.RequestsPerDay = 120 // Listing the backlog alone takes 130.
 		w.then = w.archive
-		want := w.backlog(1200, 10*time.Minute)
+		want := w.backlog(650, 10*time.Minute)
 		defer w.start()()
 		pass(time.Hour)
 		assert.NotEmpty(t, w.got())

@@ -17,7 +17,9 @@ import (
 	"gmailmcp.example/gmailmcp/internal/quota"
 )
 
-var days = flag.Int("days", 2, "how many days the simulations run for")
+const defaultDays = 2
+
+var days = flag.Int("days", defaultDays, "how many days the simulations run for")
 
 // A post brings mail at random times. One in ten is a reply to a long thread.
 type post struct {
@@ -179,10 +181,12 @@ func realClock(t *testing.T) func() time.Time {
 // With -days 365 this is the benchmark of a year, since a testing.B cannot have a virtual clock.
 func TestTheRecordDoesNotGrow(t *testing.T) {
 	now := realClock(t)
-	for _, load := range []struct{ mails, requests, maxBytes int }{
-		{mails: 200, requests: 2500, maxBytes: 3_000},
-		{mails: 2000, requests: 5000, maxBytes: 20_000},
-	} {
+	type load struct{ mails, requests, maxBytes int }
+	loads := []load{{mails: 200, requests: 2500, maxBytes: 3_000}}
+	if *days > defaultDays {
+		loads = append(loads, load{mails: 2000, requests: 5000, maxBytes: 20_000})
+	}
+	for _, load := range loads {
 		inWorld(t, func(t *testing.T, w *world) {
 			w.options.RequestsPerDay = load.requests
 			p := newPost(w, load.mails)

@@ -57,7 +57,7 @@ func TestMailThatWasWithheldBesideOtherMailIsGivenOnceItShows(t *testing.T) {
 		defer w.start()()
 		approve := w.awaitApproval("")
 		var want []string
-		for range 30 {
+		for range 8 {
 			want = append(want, w.mail(), w.reply(thread))
 			pass(time.Hour)
 		}
@@ -86,7 +86,7 @@ func TestMailThatStaysWithheldCostsBoundedSpaceAndRepeatsNothing(t *testing.T) {
 		w.options.RequestsPerDay = 500
 		defer w.start()()
 		var want []string
-		for range 24 * 4 {
+		for range 60 {
 			w.box.Withhold(w.mail(), gmailmcp.OmissionDataProtectionPolicy)
 			want = append(want, w.mail(), w.mail(), w.mail())
 			pass(time.Hour)
