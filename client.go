@@ -55,6 +55,8 @@ type session struct {
 	logger *slog.Logger
 	// opaqueHTTP means that the caller gave an HTTP client with no token source in sight.
 	opaqueHTTP bool
+	// renewsToken means that the request after a 401 gets a new token.
+	renewsToken bool
 
 	spentAnswers answers.Spent
 	draftLocks   keylock.Table
@@ -106,9 +108,10 @@ func NewClient(ctx context.Context, opts ...option.ClientOption) (*Client, error
 		return nil, fmt.Errorf("gmailmcp: %w", err)
 	}
 	return &Client{session: &session{
-		settings:   s,
-		logger:     conn.Logger,
-		opaqueHTTP: conn.Opaque,
+		settings:    s,
+		logger:      conn.Logger,
+		opaqueHTTP:  conn.Opaque,
+		renewsToken: conn.RenewsToken,
 		mcp: mcp.Client{
 			HTTP:          conn.HTTP,
 			Endpoint:      conn.Endpoint,

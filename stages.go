@@ -187,11 +187,12 @@ func (c *Client) attempt(post func(context.Context, call) error) stage {
 			return nil
 		}
 		verdict := fault.Classify(ctx, fault.Request{
-			Arguments:  call.Arguments,
-			Scopes:     call.Tool.Scopes,
-			Writes:     call.Tool.Writes(),
-			Answered:   call.input.State != "",
-			OpaqueHTTP: c.opaqueHTTP,
+			Arguments:     call.Arguments,
+			Scopes:        call.Tool.Scopes,
+			Writes:        call.Tool.Writes(),
+			Answered:      call.input.State != "",
+			OpaqueHTTP:    c.opaqueHTTP,
+			CanRenewToken: c.renewsToken && call.attempt == 1,
 		}, err)
 		if c.budget != nil && verdict.NotSent {
 			c.budget.Refund(call.Tool.Requests)

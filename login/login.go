@@ -62,7 +62,8 @@ type Config struct {
 //
 // It starts with a refresh, since Google may have withdrawn the stored access
 // token. If Google gives no answer within five seconds, that token is used until
-// it expires.
+// it expires. Given to option.WithTokenSource, the source also replaces a token
+// that the endpoint rejects later.
 //
 // The source outlives ctx and is safe for concurrent use. It never starts a
 // sign-in of its own: when one is needed, its error matches [ErrSignInRequired],
@@ -84,7 +85,8 @@ func TokenSource(ctx context.Context, c Config) (oauth2.TokenSource, error) {
 	if err != nil {
 		return nil, err
 	}
-	return oauth2.ReuseTokenSource(g.token(), s), nil
+	s.inUse = g
+	return s, nil
 }
 
 func (c *Config) setDefaults() {

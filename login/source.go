@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -22,7 +23,12 @@ type source struct {
 	scopes scopes
 	output io.Writer
 
+	// rejected is an access token that the endpoint refused. It is not under mu,
+	// which a refresh holds for long.
+	rejected atomic.Value
+
 	mu      sync.Mutex
+	inUse   grant
 	unsaved *unsavedRefresh // nil unless the last save failed
 }
 
@@ -52,15 +58,29 @@ func newSource(ctx context.Context, c Config) (*source, error) {
 
 // Token implements [oauth2.TokenSource].
 func (s *source) Token() (*oauth2.Token, error) {
-	g, err := s.current(s.ctx, s.refreshIfExpired)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isLive(s.inUse) {
+		return s.inUse.token(), nil
+	}
+	g, err := s.current(s.ctx, s.refreshUnlessLive)
 	if err != nil {
 		return nil, err
 	}
+	s.inUse = g
+	s.rejected.CompareAndSwap(g.AccessToken, "") // Google has just issued it again.
 	return g.token(), nil
 }
 
-func (s *source) refreshIfExpired(ctx context.Context, g grant) (grant, error) {
-	if g.token().Valid() {
+// Reject makes Token replace that access token. The client calls it after a 401.
+func (s *source) Reject(accessToken string) { s.rejected.Store(accessToken) }
+
+func (s *source) isLive(g grant) bool {
+	return g.token().Valid() && s.rejected.Load() != g.AccessToken
+}
+
+func (s *source) refreshUnlessLive(ctx context.Context, g grant) (grant, error) {
+	if s.isLive(g) {
 		return g, nil
 	}
 	return s.client.refresh(ctx, g)
@@ -84,11 +104,9 @@ func (s *source) refreshAtStart(ctx context.Context, g grant) (grant, error) {
 
 // current returns the saved grant, after refresh. It reads the file each time,
 // since another process may have refreshed or signed in. With [ErrSignInRequired]
-// it still returns the saved grant, whose scopes the next sign-in keeps.
+// it still returns the saved grant, whose scopes the next sign-in keeps. The caller
+// holds s.mu, or has not shared s yet.
 func (s *source) current(ctx context.Context, refresh refreshFunc) (grant, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
 	// The lock is needed only to save. Without it, as on a read-only disk, the
 	// file can still be read, because it is always replaced whole.
 	lock, lockErr := s.file.lock(ctx)

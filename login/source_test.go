@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -17,6 +18,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/oauth2"
+	"google.golang.org/api/option"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/gmailmcptest"
+	"gmailmcp.example/gmailmcp/internal/confidential"
 )
 
 // expiredSource returns a source whose next Token has to refresh.
@@ -298,4 +304,56 @@ func TestNoSignInStartsThatCouldNotBeSaved(t *testing.T) {
 		assert.ErrorContains(t, err, "locking token file")
 	}
 	assert.Equal(t, 1, g.counts().signIns)
+}
+
+// rejecting returns a client whose endpoint answers 401 to some tokens.
+func rejecting(t *testing.T, ts oauth2.TokenSource, rejects func(token string) bool) (*gmailmcp.Client, *gmailmcptest.Server) {
+	t.Helper()
+	box := gmailmcptest.NewServer()
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !rejects(confidential.Token(r)) {
+			r.Header.Set("Authorization", "Bearer "+gmailmcptest.Token)
+		}
+		box.ServeHTTP(w, r)
+	}))
+	t.Cleanup(endpoint.Close)
+	quickly := gmailmcp.WithRetry(gmailmcp.RetryPolicy{Initial: time.Nanosecond})
+	c, err := gmailmcp.NewClient(t.Context(), option.WithEndpoint(endpoint.URL), option.WithTokenSource(ts), quickly)
+	require.NoError(t, err)
+	return c, box
+}
+
+func TestAClientGetsARejectedTokenReplaced(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	ts, err := TokenSource(t.Context(), g.config())
+	require.NoError(t, err)
+	withdrawn, err := ts.Token()
+	require.NoError(t, err)
+	c, box := rejecting(t, ts, func(token string) bool { return token == withdrawn.AccessToken })
+
+	var sends sync.WaitGroup
+	for range 8 {
+		sends.Go(func() {
+			_, err := c.SendMessage(t.Context(), &gmailmcp.SendMessageRequest{To: []string{"bo@example.com"}})
+			assert.NoError(t, err)
+		})
+	}
+	sends.Wait()
+	assert.Len(t, box.Sent(), 8)
+	assert.Equal(t, counts{signIns: 1, refreshes: 1}, g.counts())
+}
+
+func TestARejectionThatNoRefreshMendsIsTriedOnlyOnceMore(t *testing.T) {
+	g := newGoogle(t, behavior{})
+	ts, err := TokenSource(t.Context(), g.config())
+	require.NoError(t, err)
+	c, _ := rejecting(t, ts, func(string) bool { return true })
+
+	_, err = c.ListLabels(t.Context())
+	assert.ErrorIs(t, err, gmailmcp.ErrUnauthenticated)
+	assert.Equal(t, 2, c.Usage().Calls)
+
+	g.revoke()
+	_, err = c.ListLabels(t.Context())
+	assert.ErrorIs(t, err, ErrSignInRequired)
 }

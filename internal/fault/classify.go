@@ -25,6 +25,8 @@ type Request struct {
 	Answered bool
 	// OpaqueHTTP means that the caller's own HTTP client has to add the token.
 	OpaqueHTTP bool
+	// CanRenewToken means that a 401 is worth another attempt, with a new token.
+	CanRenewToken bool
 }
 
 // Classify returns the verdict on an error of package mcp.
@@ -95,6 +97,9 @@ func classifyReply(req Request, reply *mcp.Error) Verdict {
 	}
 	if req.Answered && isStaleAnswer(v, reply) {
 		v = Verdict{Kind: ErrApprovalStale, Hint: hintStale}
+	}
+	if req.CanRenewToken && reply.Status == http.StatusUnauthorized {
+		v.Temporary = true
 	}
 	if reply.Status/100 != 2 {
 		v.Cause = &googleapi.Error{Code: reply.Status, Message: reply.Message, Header: reply.Header}

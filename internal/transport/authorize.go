@@ -24,8 +24,15 @@ func (t authorizer) RoundTrip(r *http.Request) (*http.Response, error) {
 		closeBody(r)
 		return nil, err
 	}
-	return t.next.RoundTrip(withHeader(r, "Authorization", token.Type()+" "+token.AccessToken))
+	resp, err := t.next.RoundTrip(withHeader(r, "Authorization", token.Type()+" "+token.AccessToken))
+	if source, ok := t.source.(renewableSource); ok && resp != nil && resp.StatusCode == http.StatusUnauthorized {
+		source.Reject(token.AccessToken)
+	}
+	return resp, err
 }
+
+// A renewableSource can replace a token before it expires, as package login's can.
+type renewableSource interface{ Reject(accessToken string) }
 
 func (t authorizer) token(ctx context.Context) (*oauth2.Token, error) {
 	if t.source == nil {

@@ -42,6 +42,8 @@ type Connection struct {
 	Logger   *slog.Logger
 	// Opaque says that the caller gave an HTTP client with no token source in sight.
 	Opaque bool
+	// RenewsToken says that the request after a 401 gets a new token.
+	RenewsToken bool
 }
 
 // New applies the options, or returns an error that names one that cannot take
@@ -61,7 +63,7 @@ func New(ctx context.Context, c Config, opts []option.ClientOption) (*Connection
 		conn.Opaque = !visible
 		client.Transport, err = c.callerTransport(ctx, client.Transport, given)
 	} else {
-		client.Transport, err = c.googleTransport(ctx, given)
+		client.Transport, conn.RenewsToken, err = c.googleTransport(ctx, given)
 	}
 	if err != nil {
 		return nil, err
@@ -92,13 +94,13 @@ func (c Config) resolve(ctx context.Context, given options) (*http.Client, strin
 }
 
 // googleTransport gets its credentials from the options, as Google's libraries do.
-func (c Config) googleTransport(ctx context.Context, given options) (http.RoundTripper, error) {
+func (c Config) googleTransport(ctx context.Context, given options) (_ http.RoundTripper, renewsToken bool, _ error) {
 	next, err := connectionsFor(ctx, given)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	if next, err = c.withMiddleware(decompressor{next}); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	next = redactor{next}
 	if !given.has(telemetryDisabled) {
@@ -106,13 +108,14 @@ func (c Config) googleTransport(ctx context.Context, given options) (http.RoundT
 	}
 	authorized, err := htransport.NewTransport(refreshContext(ctx), belowCredentials{gzipUserAgent{next}}, c.forGoogle(given)...)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	auth, visible := authorized.(*oauth2.Transport)
 	if !visible { // Google's newer auth library, or none
-		return cancelable{aboveCredentials{authorized}}, nil
+		return cancelable{aboveCredentials{authorized}}, false, nil
 	}
-	return aboveCredentials{authorizer{source: auth.Source, next: auth.Base}}, nil
+	_, renewsToken = auth.Source.(renewableSource)
+	return aboveCredentials{authorizer{source: auth.Source, next: auth.Base}}, renewsToken, nil
 }
 
 // callerTransport adds the user agent and the middleware to the transport of
