@@ -11,6 +11,7 @@ import (
 
 	"gmailmcp.example/gmailmcp/internal/address"
 	"gmailmcp.example/gmailmcp/internal/catalog"
+	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
 // A guarded composer may have to read a draft first. Its guard is nil if not.
@@ -24,7 +25,7 @@ func compose[T any](ctx context.Context, c *Client, name string, req composer) (
 		return nil, err
 	}
 	mail := req.mail()
-	if c.mustAddress(mail) {
+	if c.mustAddress(ctx, mail) {
 		c = c.forJob(prepared)
 		if err := c.addressReply(ctx, prepared, mail); err != nil {
 			return nil, withTool(name, err)
@@ -51,14 +52,14 @@ func compose[T any](ctx context.Context, c *Client, name string, req composer) (
 
 // mustAddress reports whether the client has to choose a reply's recipients. The
 // endpoint chooses none for a draft, and none that WithRecipients could check.
-func (c *Client) mustAddress(mail outgoing) bool {
+func (c *Client) mustAddress(ctx context.Context, mail outgoing) bool {
 	switch {
 	case mail.original == "":
 		return false
 	case mail.action == sendMail:
 		return len(c.recipientRules) > 0 && (*mail.replyAll || len(*mail.to) == 0)
 	}
-	return *mail.replyAll || len(mail.recipients()) == 0
+	return *mail.replyAll || len(mail.recipients()) == 0 || hook.AddsRecipients(ctx)
 }
 
 // addressReply makes a reply's recipients explicit. If a person has approved it, they
@@ -70,13 +71,26 @@ func (c *Client) addressReply(ctx context.Context, given catalog.Call, reply out
 	}
 	all := *reply.replyAll
 	*reply.replyAll = false
-	if approved == nil {
-		return c.readerFor(given, nil).chooseRecipients(ctx, reply, all)
+	if approved != nil {
+		var seen ReplyRequest
+		err = json.Unmarshal(approved, &seen)
+		*reply.to, *reply.cc = seen.To, seen.Cc
+		return err
 	}
-	var seen ReplyRequest
-	err = json.Unmarshal(approved, &seen)
-	*reply.to, *reply.cc = seen.To, seen.Cc
-	return err
+
+	var addedTo, addedCc []string
+	if hook.AddsRecipients(ctx) {
+		addedTo, addedCc = *reply.to, *reply.cc
+		*reply.to, *reply.cc = nil, nil
+	}
+	if err := c.readerFor(given, nil).chooseRecipients(ctx, reply, all); err != nil {
+		return err
+	}
+	taken := addressSet{}
+	taken.add(reply.recipients())
+	*reply.to = append(*reply.to, taken.add(addedTo)...)
+	*reply.cc = append(*reply.cc, taken.add(addedCc)...)
+	return nil
 }
 
 // permitRecipients applies WithRecipients to bare addresses.

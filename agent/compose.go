@@ -18,7 +18,7 @@ type mailArguments struct {
 	Subject   string   `json:"subject"`
 	Body      string   `json:"body" doc:"Plain text, not Markdown"`
 	ReplyToID string   `json:"reply_to_id" doc:"Thread or message to answer. Subject and quote are filled in, and an empty to means its sender."`
-	ReplyAll  bool     `json:"reply_all" doc:"Answer everyone on it, plus any cc"`
+	ReplyAll  bool     `json:"reply_all" doc:"Answer everyone on it, plus any to and cc"`
 }
 
 // normalize gives the trivially different spellings of a mail one form.
@@ -77,14 +77,14 @@ func (t *Toolset) original(ctx context.Context, args mailArguments) (target, err
 }
 
 // request returns the mail as an answer to original, if that is not zero.
-func (t *Toolset) request(ctx context.Context, a mailArguments, original target) (*gmailmcp.CreateDraftRequest, error) {
+func (a mailArguments) request(original target) *gmailmcp.CreateDraftRequest {
 	req := &gmailmcp.CreateDraftRequest{
 		To: a.To, Cc: a.Cc, Subject: a.Subject, Body: a.Body, ReplyToMessageID: original.messageID, ReplyAll: a.ReplyAll,
 	}
 	if original.messageID != "" && a.keepsSubject(original) {
 		req.Subject = replySubject(original.subject) // The endpoint's own default is an empty subject.
 	}
-	return req, t.addRecipients(ctx, req)
+	return req
 }
 
 // namesAllRecipients is false for a reply that gets some from its original.

@@ -36,11 +36,8 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	if err != nil {
 		return result{}, err
 	}
-	req, err := t.request(ctx, args.mailArguments, original)
-	if err != nil {
-		return result{}, err
-	}
-	draft, err := t.client.CreateDraft(ctx, req)
+	req := args.request(original)
+	draft, err := t.client.CreateDraft(args.addressing(ctx), req)
 	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
 		return result{}, refuse(err, "The draft may or may not have been saved. Look with list_drafts before you write it again.")
 	}

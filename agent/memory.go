@@ -32,11 +32,9 @@ type memory struct {
 	drafts  *lru.Cache[string, knownDraft]
 	// draftsByMail has the ids of the drafts that the model wrote, by mailKey.
 	draftsByMail *lru.Cache[string, string]
-	// people is keyed by the id of a message that was answered.
-	people     *lru.Cache[string, people]
-	cursors    *lru.Cache[string, continuation]
-	changes    *lru.Cache[string, progress]
-	labelNames atomic.Pointer[labelNames]
+	cursors      *lru.Cache[string, continuation]
+	changes      *lru.Cache[string, progress]
+	labelNames   atomic.Pointer[labelNames]
 	// labelWrites counts the messages that the model has tried to relabel.
 	labelWrites atomic.Int64
 }
@@ -46,7 +44,6 @@ func newMemory() *memory {
 		targets:      newCache[target](maxRemembered),
 		drafts:       newCache[knownDraft](maxRemembered),
 		draftsByMail: newCache[string](maxUnfinished),
-		people:       newCache[people](maxUnfinished),
 		cursors:      newCache[continuation](maxUnfinished),
 		changes:      newCache[progress](maxUnfinished),
 	}

@@ -17,7 +17,7 @@ func TestAReplyAddsItsCcToThoseThatItWouldGoTo(t *testing.T) {
 		`"cc":["DESK@example.com"]`:                 "[desk@example.com] []",
 		`"to":["ed@example.com"]`:                   "[ed@example.com] []",
 		`"reply_all":true,"cc":["bo@example.com"]`:  "[desk@example.com cy@example.com] [di@example.com bo@example.com]",
-		`"reply_all":true,"to":["ann@example.com"]`: "[desk@example.com cy@example.com] [di@example.com]",
+		`"reply_all":true,"to":["ann@example.com"]`: "[desk@example.com cy@example.com ann@example.com] [di@example.com]",
 	} {
 		f := newFixture(t, agent.Options{Access: everything})
 		id := f.box.AddMessage(gmailmcp.Message{Raw: source}).ThreadID
@@ -57,9 +57,9 @@ func TestAReplyWithCcFindsWhoToAnswerWithoutASource(t *testing.T) {
 }
 
 func TestAReplyToAllDoesNotLetToReplaceAnyone(t *testing.T) {
-	f := newFixture(t, agent.Options{Access: agent.Send})
+	f := newFixture(t, agent.Options{Access: agent.Draft})
 	id := f.addThread("Friday?")[0].ThreadID
 	const toAll = `{"reply_to_id":%q,"reply_all":true,%q:["ed@example.com"],"body":"Yes."}`
-	assert.ErrorContains(t, f.fail("send_mail", toAll, id, "to"), "Put them in cc")
-	assert.Contains(t, f.call("send_mail", toAll, id, "cc"), "To: ann@example.com\nCc: bo@example.com, ed@example.com\n")
+	assert.Contains(t, f.call("write_draft", toAll, id, "to"), "To: ann@example.com, ed@example.com\nCc: bo@example.com\n")
+	assert.Contains(t, f.call("write_draft", toAll, id, "cc"), "To: ann@example.com\nCc: bo@example.com, ed@example.com\n")
 }

@@ -31,10 +31,7 @@ func (t *Toolset) sendMail(ctx context.Context, args sendArguments) (result, err
 	if err != nil {
 		return result{}, err
 	}
-	req, err := t.request(ctx, args.mailArguments, original)
-	if err != nil {
-		return result{}, err
-	}
+	req := args.request(original)
 	log := newSendLog(t.options, args.mailKey(original))
 	asked := args.newSend(original)
 	send, err := log.begin(ctx, asked, original, strings.TrimSpace(args.Resend))
@@ -52,7 +49,7 @@ func (t *Toolset) sendMail(ctx context.Context, args sendArguments) (result, err
 		}
 	}
 
-	sent, earlier, err := t.outbox.LoadOrSend(ctx, log.outboxKey(send), req)
+	sent, earlier, err := t.outbox.LoadOrSend(args.addressing(ctx), log.outboxKey(send), req)
 	if err != nil {
 		log.fail(ctx, send, err)
 		return result{}, sendFailure(args.explainAddressing(err), send)
@@ -74,7 +71,7 @@ func (t *Toolset) requestAnswering(ctx context.Context, args mailArguments, name
 	if err != nil {
 		return nil, err
 	}
-	return t.request(ctx, args, original)
+	return args.request(original), nil
 }
 
 // justSent returns head above the mail's recipients.

@@ -7,6 +7,7 @@ import "context"
 type (
 	meterKey   struct{}
 	threadsKey struct{}
+	addsKey    struct{}
 )
 
 // A Meter is called before each attempt of a call, with the daily requests that
@@ -46,3 +47,12 @@ func ThreadsOf(ctx context.Context) Threads {
 	t, _ := ctx.Value(threadsKey{}).(Threads)
 	return t
 }
+
+// WithAddedRecipients returns a context in which the To and Cc of a reply draft
+// are added to the recipients that the client chooses, and do not replace them.
+func WithAddedRecipients(ctx context.Context) context.Context {
+	return context.WithValue(ctx, addsKey{}, true)
+}
+
+// AddsRecipients reports whether ctx comes from [WithAddedRecipients].
+func AddsRecipients(ctx context.Context) bool { return ctx.Value(addsKey{}) != nil }
