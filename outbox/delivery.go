@@ -33,6 +33,9 @@ type delivery struct {
 
 // run returns nil once the entry is marked as sent.
 func (d *delivery) run(ctx context.Context) error {
+	if err := d.checkMayInspect(ctx); err != nil {
+		return err
+	}
 	prepare := d.createDraft
 	if d.entry.hasDraft() {
 		prepare = d.resume

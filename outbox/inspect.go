@@ -3,11 +3,11 @@ package outbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"gmailmcp.example/gmailmcp"
-	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
 // inspect looks at the draft and, if that is gone, at its thread. It never
@@ -18,7 +18,7 @@ func (d *delivery) inspect(ctx context.Context) error {
 	if d.entry.Gone {
 		return d.inspectThread(ctx)
 	}
-	draft, err := d.client.GetDraft(hook.AsGuard(ctx), &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	draft, err := d.client.GetDraft(ctx, &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly})
 	switch {
 	case meansNoSuchDraft(err):
 		return d.inspectThread(ctx)
@@ -40,6 +40,20 @@ func (d *delivery) inspect(ctx context.Context) error {
 		return nil
 	}
 	return d.inspectThread(ctx)
+}
+
+// checkMayInspect fails if WithTools forbids a read that inspect needs, which would
+// otherwise show only after a lost reply. The client checks its policy before the
+// arguments, and sends neither of these requests, since they name no id.
+func (d *delivery) checkMayInspect(ctx context.Context) error {
+	_, draftErr := d.client.GetDraft(ctx, &gmailmcp.GetDraftRequest{})
+	_, threadErr := d.client.GetThread(ctx, &gmailmcp.GetThreadRequest{})
+	for _, err := range []error{draftErr, threadErr} {
+		if errors.Is(err, gmailmcp.ErrNotAllowed) {
+			return fmt.Errorf("an outbox must be able to check on a send: %w", err)
+		}
+	}
+	return nil
 }
 
 // meansNoSuchDraft matches Gmail's two answers for a draft that was sent or
@@ -72,7 +86,7 @@ func (d *delivery) inspectThread(ctx context.Context) error {
 	if d.entry.ThreadID == "" {
 		return ErrDraftGone
 	}
-	thread, err := d.client.GetThread(hook.AsGuard(ctx), &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent})
+	thread, err := d.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent})
 	// The call that brings the answer must not be stopped by a question about the draft.
 	d.entry.Gone = errors.Is(err, gmailmcp.ErrApprovalRequired)
 	if errors.Is(err, gmailmcp.ErrNotFound) {

@@ -52,6 +52,18 @@ func TestADiscardedDraftIsNeitherSentNorTakenForSent(t *testing.T) {
 	})
 }
 
+func TestAClientThatCouldNotCheckOnASendMakesNone(t *testing.T) {
+	for allowed, missing := range map[string]string{"get_draft": "get_thread", "get_thread": "get_draft"} {
+		inWorld(t, func(w *world) {
+			w.out = outbox.New(w.client(gmailmcp.WithTools("create_draft", "send_message", allowed)), w.store)
+			err := w.failToSend("key", letter())
+			assert.ErrorIs(w, err, gmailmcp.ErrNotAllowed)
+			assert.ErrorContains(w, err, missing)
+			assert.Empty(w, w.box.Calls())
+		})
+	}
+}
+
 func TestADraftThatTheUserSentCountsAsSent(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.sendByHand(w.leaveDraft("key", letter()))

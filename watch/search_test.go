@@ -46,8 +46,10 @@ func TestABurstThatCannotBeListedInADayIsSplit(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.options.RequestsPerDay = 100 // Listing the burst takes 110.
 		w.options.Messages.MessageFormat = gmailmcp.FormatMetadataOnly
-		want := w.backlog(550, time.Second)
-		w.runFor(15 * day)
+		want := w.backlog(500, time.Second)
+		pass(time.Hour)
+		want = append(want, w.mail())
+		w.runFor(10 * day)
 		assert.ElementsMatch(t, want, w.got())
 	})
 }
