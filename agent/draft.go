@@ -48,6 +48,9 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	t.memory.draftsByMail.Add(args.mailKey(original), draft.ID)
 
 	head := fmt.Sprintf("Saved draft %s. It is not sent.", quoted(draft.ID))
+	if original.mayMeanNewer {
+		head += " It answers the first message of the thread; read_thread shows the newer ones."
+	}
 	if args.namesAllRecipients() {
 		return addressed(head, req.To, req.Cc), nil
 	}

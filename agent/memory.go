@@ -66,6 +66,8 @@ type target struct {
 	messageID string
 	subject   string // of that message
 	isSent    bool   // by the user
+	// mayMeanNewer is set if the id also names a thread that others have written to since.
+	mayMeanNewer bool
 
 	// newestID and count are as the thread was when it was fetched.
 	fetched  time.Time
@@ -130,9 +132,23 @@ func (t *Toolset) resolve(ctx context.Context, id string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	found := threadTarget(thread)
+	found := unshownTarget(thread)
 	t.memory.targets.ContainsOrAdd(id, found)
 	return found, nil
+}
+
+// unshownTarget takes a thread's id that no result has shown for its first
+// message, which has the same id. That is what a program means when it passes on
+// the id of a message, as a watcher does.
+func unshownTarget(thread *gmailmcp.Thread) target {
+	t := threadTarget(thread)
+	if t.messageID == "" || thread.Messages[0].ID != thread.ID {
+		return t
+	}
+	first := thread.Messages[0]
+	t.messageID, t.subject, t.isSent = first.ID, first.Subject, isSent(first)
+	t.mayMeanNewer = slices.ContainsFunc(thread.Messages[1:], func(m *gmailmcp.Message) bool { return !isSent(m) })
+	return t
 }
 
 func (t *Toolset) resolveMessage(ctx context.Context, name string) (target, error) {

@@ -33,3 +33,9 @@ func (a mailArguments) explainAddressing(err error) error {
 	}
 	return refuse(err, cannotAddress)
 }
+
+// ambiguousOriginal stops a send. A draft to the wrong person can be mended, but a sent mail cannot.
+func ambiguousOriginal(original target) error {
+	return invalid("This call sent nothing: the id names both a thread and the first of its messages. "+
+		"Give %s to answer that one, or use read_thread first to answer the newest.", quoted(original.threadID+firstMessageSuffix))
+}

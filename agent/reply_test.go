@@ -63,3 +63,20 @@ func TestAReplyToAllDoesNotLetToReplaceAnyone(t *testing.T) {
 	assert.Contains(t, f.call("write_draft", toAll, id, "to"), "To: ann@example.com, ed@example.com\nCc: bo@example.com\n")
 	assert.Contains(t, f.call("write_draft", toAll, id, "cc"), "To: ann@example.com\nCc: bo@example.com, ed@example.com\n")
 }
+
+func TestAMessagesOwnIDAnswersThatMessageThoughItsThreadHasGrown(t *testing.T) {
+	f := newFixture(t, agent.Options{Access: everything})
+	first := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
+	f.box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ThreadID: first.ThreadID})
+	const reply = `{"reply_to_id":%q,"body":"Thanks."}`
+
+	text := f.call("write_draft", reply, first.ID)
+	assert.Contains(t, text, "To: ann@example.com\n")
+	assert.Contains(t, text, "It answers the first message")
+
+	assert.ErrorContains(t, f.fail("send_mail", reply, first.ID), "Give "+first.ID+".1")
+	assert.Empty(t, f.box.Sent())
+
+	f.call("read_thread", `{"id":%q}`, first.ThreadID)
+	assert.Contains(t, f.call("send_mail", reply, first.ThreadID), "To: bo@example.com\n", "once shown, it is the thread's id")
+}

@@ -80,6 +80,7 @@ func TestParallelCallsSendOnceAndSoDoesAResend(t *testing.T) {
 func TestAnUnresolvedReplyGoesOnceHoweverLateItIsRepeated(t *testing.T) {
 	withSender(t, func(t *testing.T, f *fixture) {
 		id := f.addThread("First", "Second")[0].ThreadID
+		f.call("read_thread", `{"id":%q}`, id)
 		f.box.FailNext("send_message", gmailmcptest.LostReply())
 		f.box.FailNext("get_draft", gmailmcptest.DailyQuota())
 		err := f.fail("send_mail", thanks, id)

@@ -97,6 +97,10 @@ func (l sendLog) outboxKey(s send) string { return l.record.Key + "/" + s.Code }
 func (l sendLog) begin(ctx context.Context, asked send, original target, resend string) (current send, err error) {
 	err = l.record.Update(ctx, func(sends *[]send) error {
 		*sends = slices.DeleteFunc(*sends, send.isExpired)
+		isRepeat := slices.ContainsFunc(*sends, func(s send) bool { return s.isRepeatedBy(asked, original) })
+		if original.mayMeanNewer && !isRepeat {
+			return ambiguousOriginal(original)
+		}
 		current = asked
 		for i, earlier := range slices.Backward(*sends) {
 			if !earlier.isRepeatedBy(asked, original) {
