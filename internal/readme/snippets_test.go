@@ -66,7 +66,6 @@ var (
 
 	name, state, subject, body string
 	to                         []string
-	pdf                        []byte
 	arguments, result          json.RawMessage
 
 	process      func(context.Context, *gmailmcp.Message) error
