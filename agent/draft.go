@@ -44,7 +44,8 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	if err != nil {
 		return result{}, args.explainAddressing(err)
 	}
-	t.memory.drafts.Add(draft.ID, knownDraft{isOwn: true, threadID: draft.ThreadID, replyToID: args.ReplyToID, recipientsKey: args.recipientsKey()})
+	own := knownDraft{isOwn: true, threadID: draft.ThreadID, replyToID: args.ReplyToID, recipientsKey: args.recipientsKey()}
+	t.memory.drafts.Add(draft.ID, own)
 	t.memory.draftsByMail.Add(args.mailKey(original), draft.ID)
 
 	head := fmt.Sprintf("Saved draft %s. It is not sent.", quoted(draft.ID))

@@ -81,7 +81,8 @@ func (t *Toolset) justSent(ctx context.Context, head string, sent *gmailmcp.Mess
 		t.memory.markShown(&gmailmcp.Thread{ID: sent.ThreadID, MessageCount: 1, Messages: []*gmailmcp.Message{own}}, time.Now())
 		return addressed(head, req.To, req.Cc)
 	}
-	message, err := t.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: sent.ID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	readBack := &gmailmcp.GetMessageRequest{MessageID: sent.ID, MessageFormat: gmailmcp.FormatMetadataOnly}
+	message, err := t.client.GetMessage(ctx, readBack)
 	if err != nil { // This must not hide that the mail was sent.
 		return ownText(head, recipientsUnknown)
 	}

@@ -182,9 +182,11 @@ func choicesFor(tool string, args *arguments) []choice {
 	switch {
 	case len(args.recipients()) > 0:
 		audience := strings.Join(slices.Sorted(slices.Values(args.recipients())), ",")
-		choices = append(choices, choice{value: "ALLOW_AUDIENCE_ALWAYS", title: "Always allow for these recipients", tool: tool, covers: audience})
+		always := choice{value: "ALLOW_AUDIENCE_ALWAYS", title: "Always allow for these recipients", tool: tool, covers: audience}
+		choices = append(choices, always)
 	case args.mailID() != "":
-		choices = append(choices, choice{value: "ALLOW_RESOURCE_ALWAYS", title: "Always allow for this mail", tool: tool, covers: args.mailID()})
+		always := choice{value: "ALLOW_RESOURCE_ALWAYS", title: "Always allow for this mail", tool: tool, covers: args.mailID()}
+		choices = append(choices, always)
 	}
 	return append(choices, choice{value: "ALLOW_TOOL_ALWAYS", title: "Always allow this tool", tool: tool}, denyOnce)
 }

@@ -50,7 +50,8 @@ func (s *Server) Attachments(id string) []gmailmcp.Attachment {
 	}
 	var files []gmailmcp.Attachment
 	for _, f := range m.files {
-		files = append(files, gmailmcp.Attachment{Filename: f.Filename, Content: bytes.Clone(f.Content), MIMEType: f.mimeType(), Inline: f.Inline})
+		file := gmailmcp.Attachment{Filename: f.Filename, Content: bytes.Clone(f.Content), MIMEType: f.mimeType(), Inline: f.Inline}
+		files = append(files, file)
 	}
 	return files
 }

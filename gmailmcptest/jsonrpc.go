@@ -99,7 +99,10 @@ func toolError(status int, text string) *response {
 
 // success holds the payload twice, as the endpoint's does.
 func success(payload []byte) *response {
-	return &response{status: http.StatusOK, Result: &result{Content: textContent(string(payload)), ResultType: "complete", Structured: payload}}
+	return &response{
+		status: http.StatusOK,
+		Result: &result{Content: textContent(string(payload)), ResultType: "complete", Structured: payload},
+	}
 }
 
 func encode(v any) json.RawMessage {

@@ -68,7 +68,8 @@ var valueOperators = map[string]func(value string) (condition, bool){
 }
 
 func isOperator(name string) bool {
-	return textFields[name] != nil || valueOperators[name] != nil || slices.Contains([]string{"label", "is", "in", "has", "category"}, name)
+	return textFields[name] != nil || valueOperators[name] != nil ||
+		slices.Contains([]string{"label", "is", "in", "has", "category"}, name)
 }
 
 // condition returns what operator:value asks for. An empty operator searches all text.

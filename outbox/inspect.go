@@ -18,7 +18,8 @@ func (d *delivery) inspect(ctx context.Context) error {
 	if d.entry.Gone {
 		return d.inspectThread(ctx)
 	}
-	draft, err := d.client.GetDraft(ctx, &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly})
+	req := &gmailmcp.GetDraftRequest{DraftID: d.entry.DraftID, MessageFormat: gmailmcp.FormatMetadataOnly}
+	draft, err := d.client.GetDraft(ctx, req)
 	switch {
 	case meansNoSuchDraft(err):
 		return d.inspectThread(ctx)
@@ -86,7 +87,8 @@ func (d *delivery) inspectThread(ctx context.Context) error {
 	if d.entry.ThreadID == "" {
 		return ErrDraftGone
 	}
-	thread, err := d.client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent})
+	req := &gmailmcp.GetThreadRequest{ThreadID: d.entry.ThreadID, MessageFormat: gmailmcp.FormatFullContent}
+	thread, err := d.client.GetThread(ctx, req)
 	// The call that brings the answer must not be stopped by a question about the draft.
 	d.entry.Gone = errors.Is(err, gmailmcp.ErrApprovalRequired)
 	if errors.Is(err, gmailmcp.ErrNotFound) {

@@ -30,7 +30,8 @@ func account(ctx context.Context) ([]option.ClientOption, error) {
 		return nil, errors.New("give -mail FILE or -live, not both, and no other argument")
 	}
 	if *live {
-		tokens, err := login.TokenSource(ctx, login.Config{ClientSecretFile: *secret, TokenFile: *token, Scopes: []string{gmailmcp.ScopeReadonly}})
+		config := login.Config{ClientSecretFile: *secret, TokenFile: *token, Scopes: []string{gmailmcp.ScopeReadonly}}
+		tokens, err := login.TokenSource(ctx, config)
 		return []option.ClientOption{option.WithTokenSource(tokens)}, err
 	}
 	box := gmailmcptest.NewServer()

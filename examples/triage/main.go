@@ -69,7 +69,8 @@ func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message, lab
 		return err
 	}
 	if last := thread.Latest(); last != nil && !drafted[m.ThreadID] && !slices.Contains(last.LabelIDs, gmailmcp.LabelSent) {
-		if _, err := client.CreateDraft(ctx, &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, Body: "Thank you, the invoice has arrived."}); err != nil {
+		reply := &gmailmcp.CreateDraftRequest{ReplyToMessageID: last.ID, Body: "Thank you, the invoice has arrived."}
+		if _, err := client.CreateDraft(ctx, reply); err != nil {
 			return err
 		}
 		drafted[m.ThreadID] = true

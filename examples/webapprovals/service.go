@@ -74,7 +74,8 @@ func (s *service) ask(w http.ResponseWriter, session string, approval *gmailmcp.
 	s.pending.Store(pendingKey{session: session, approvalID: approval.ID}, stored)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(http.StatusAccepted)
-	_ = json.NewEncoder(w).Encode(question{ID: approval.ID, Question: approval.Question, Detail: approval.Detail, Options: approval.Options})
+	asked := question{ID: approval.ID, Question: approval.Question, Detail: approval.Detail, Options: approval.Options}
+	_ = json.NewEncoder(w).Encode(asked)
 }
 
 // A question is the part of an approval that the user sees.

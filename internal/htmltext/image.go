@@ -52,7 +52,8 @@ func (r *renderer) dropCaptionedImage(text string, l *link) {
 		return
 	}
 	title, isShortened := strings.CutSuffix(strings.Replace(text, "…", "...", 1), "...")
-	isCaption := strings.HasPrefix(text, r.linkedAlt) || isShortened && len(title) >= minShortened && strings.HasPrefix(r.linkedAlt, title)
+	isCaption := strings.HasPrefix(text, r.linkedAlt) ||
+		isShortened && len(title) >= minShortened && strings.HasPrefix(r.linkedAlt, title)
 	if isCaption || l.leadsAlike(r.link) && isIcon(r.linkedAlt) {
 		r.linkedAlt = ""
 	}

@@ -21,7 +21,14 @@ type node struct {
 
 // newNode returns the node of e, which becomes the last child of its parent.
 func newNode(e *element) *node {
-	n := &node{name: e.name, attributes: e.attributes, classes: strings.Fields(e.attr("class")), parent: e.parent.node, previous: e.parent.lastChild, place: 1}
+	n := &node{
+		name:       e.name,
+		attributes: e.attributes,
+		classes:    strings.Fields(e.attr("class")),
+		parent:     e.parent.node,
+		previous:   e.parent.lastChild,
+		place:      1,
+	}
 	slices.Sort(n.classes)
 	n.classes = slices.Compact(n.classes)
 	if n.previous != nil {

@@ -76,7 +76,13 @@ func (s *styles) addRules(b *cssBlock) {
 	selectors, _ := parseSelectors(b.selectors)
 	for _, selector := range selectors {
 		s.count++
-		r := &rule{selector: selector, screens: b.screens, specificity: selector.specificity(), order: s.count, declarations: b.declarations}
+		r := &rule{
+			selector:     selector,
+			screens:      b.screens,
+			specificity:  selector.specificity(),
+			order:        s.count,
+			declarations: b.declarations,
+		}
 		s.rules[selector.key()] = append(s.rules[selector.key()], r)
 	}
 }

@@ -262,7 +262,14 @@ func (t *tree) parentFor(r role) *element {
 func (t *tree) push(tag *token) *element {
 	family, at := tag.family(), len(t.open)
 	e := t.spare()
-	*e = element{token: *tag, role: roleOf(tag.atom), outer: t.innermost[family], block: t.top().block, item: t.top().item, scope: t.top().scope}
+	*e = element{
+		token: *tag,
+		role:  roleOf(tag.atom),
+		outer: t.innermost[family],
+		block: t.top().block,
+		item:  t.top().item,
+		scope: t.top().scope,
+	}
 	e.parent = t.parentFor(e.role)
 	if e.role.isBlock() {
 		e.block = at

@@ -71,7 +71,8 @@ func (e *elicitation) asError() error {
 	for key, request := range e.InputRequests {
 		for field, p := range request.Params.Schema.Properties {
 			choices := append(options(p.Enum, p.EnumNames), p.OneOf...)
-			questions = append(questions, Question{Key: key, Field: field, Title: p.Title, Message: request.Params.Message, Options: choices})
+			question := Question{Key: key, Field: field, Title: p.Title, Message: request.Params.Message, Options: choices}
+			questions = append(questions, question)
 		}
 	}
 	return ask(e.State, questions, len(e.InputRequests))
@@ -100,7 +101,8 @@ func (e *wrappedElicitation) asError() error {
 	for key, r := range e.InputRequests {
 		for field, p := range r.Request.Schema {
 			choices := options(p.Enum.Values, p.Enum.Names)
-			questions = append(questions, Question{Key: key, Field: field, Title: p.Enum.Title, Message: r.Request.Message, Options: choices})
+			question := Question{Key: key, Field: field, Title: p.Enum.Title, Message: r.Request.Message, Options: choices}
+			questions = append(questions, question)
 		}
 	}
 	return ask(e.State, questions, len(e.InputRequests))

@@ -92,7 +92,10 @@ func checkCounts(data []byte) *Error {
 			values++
 		}
 		if objects > maxObjects || values > maxValues {
-			return &Error{Stage: TooLarge, Message: fmt.Sprintf("the reply is over the limit of %d JSON objects or %d values", maxObjects, maxValues)}
+			return &Error{
+				Stage:   TooLarge,
+				Message: fmt.Sprintf("the reply is over the limit of %d JSON objects or %d values", maxObjects, maxValues),
+			}
 		}
 	}
 }

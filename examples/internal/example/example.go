@@ -64,7 +64,8 @@ func open(ctx context.Context, scope string, own []option.ClientOption) (*gmailm
 	if scope == gmailmcp.ScopeReadonly {
 		opts = append(opts, gmailmcp.WithReadOnly())
 	}
-	opts = append(opts, gmailmcp.WithApplication("gmailmcp examples", "1"), gmailmcp.WithApprover(gmailmcp.TerminalApprover(os.Stdin, os.Stderr)))
+	approver := gmailmcp.TerminalApprover(os.Stdin, os.Stderr)
+	opts = append(opts, gmailmcp.WithApplication("gmailmcp examples", "1"), gmailmcp.WithApprover(approver))
 	return gmailmcp.NewClient(ctx, append(opts, own...)...)
 }
 
