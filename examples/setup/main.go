@@ -24,7 +24,7 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
 		return fmt.Errorf("not ready: %w\nTo fix: %s", e, fix)
 	}
 	if err != nil {
-		return fmt.Errorf("not ready: %w\nSee docs/troubleshooting.md", err)
+		return fmt.Errorf("not ready: %w\nSee docs/errors.md", err)
 	}
 	example.Printf(w, "ready\n")
 	return nil
