@@ -24,7 +24,7 @@ func TestTheOneThingToFix(t *testing.T) {
 		`To fix: .*AI-powered agent`:                   gmailmcptest.ToolError(401, "no"),
 		`To fix: enable both .*https://`:               gmailmcptest.ToolError(403, "It has not been used in project 1"),
 		`To fix: .*no Gmail mailbox.*https://`:         gmailmcptest.ToolError(400, "Precondition check failed."),
-		`something new\nSee docs/troubleshooting\.md$`: gmailmcptest.ToolError(200, "something new"),
+		`something new\nSee docs/errors\.md$`: gmailmcptest.ToolError(200, "something new"),
 	} {
 		box, client := exampletest.Open(t)
 		box.FailNext("", fault)
