@@ -21,10 +21,10 @@ func TestReady(t *testing.T) {
 
 func TestTheOneThingToFix(t *testing.T) {
 	for want, fault := range map[string]gmailmcptest.Fault{
-		`To fix: .*AI-powered agent`:                   gmailmcptest.ToolError(401, "no"),
-		`To fix: enable both .*https://`:               gmailmcptest.ToolError(403, "It has not been used in project 1"),
-		`To fix: .*no Gmail mailbox.*https://`:         gmailmcptest.ToolError(400, "Precondition check failed."),
-		`something new\nSee docs/errors\.md$`: gmailmcptest.ToolError(200, "something new"),
+		`To fix: .*AI-powered agent`:           gmailmcptest.ToolError(401, "no"),
+		`To fix: enable both .*https://`:       gmailmcptest.ToolError(403, "It has not been used in project 1"),
+		`To fix: .*no Gmail mailbox.*https://`: gmailmcptest.ToolError(400, "Precondition check failed."),
+		`something new\nSee docs/errors\.md$`:  gmailmcptest.ToolError(200, "something new"),
 	} {
 		box, client := exampletest.Open(t)
 		box.FailNext("", fault)
