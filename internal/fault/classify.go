@@ -145,10 +145,7 @@ func recognize(reply *mcp.Error) Verdict {
 	case slices.Contains(rpcNotUnderstood, reply.Code):
 		return Verdict{Kind: ErrProtocol}
 	case status >= 400:
-		v := byStatus(status, reply)
-		_, knownWords := byRefusal(reply.Message)
-		v.MayHaveRun = v.MayHaveRun || !knownWords && !isRefusalForm(reply)
-		return v
+		return clientError(status, reply)
 	case reply.Code != 0, reply.Message == "": // The failure is the server's, not the tool's.
 		return Verdict{Kind: ErrUnavailable, MayHaveRun: true}
 	}
@@ -158,28 +155,42 @@ func recognize(reply *mcp.Error) Verdict {
 	return Verdict{Kind: likelyKind(reply.Message), MayHaveRun: true}
 }
 
+// clientError explains a reply with a 4xx status. Known words prove a refusal, and
+// so does the status if the reply has the endpoint's form.
+func clientError(status int, reply *mcp.Error) Verdict {
+	words, known := byRefusal(reply.Message)
+	if known && status != http.StatusUnauthorized {
+		return words
+	}
+	v := byStatus(status, reply.Foreign)
+	if !known && !isRefusalForm(reply) {
+		v.MayHaveRun = true
+	}
+	return v
+}
+
+// refusalStatuses are those under which the endpoint sends a refusal.
+var refusalStatuses = []int{
+	http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests,
+}
+
 // isRefusalForm reports whether a 4xx came as the endpoint sends one: as a tool's
 // result and not as a JSON-RPC error, under one of the statuses that it uses.
 func isRefusalForm(reply *mcp.Error) bool {
-	statuses := []int{http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests}
-	return reply.Code >= 0 && slices.Contains(statuses, reply.Status)
+	return reply.Code >= 0 && slices.Contains(refusalStatuses, reply.Status)
 }
 
-// byStatus explains a reply with a 4xx status.
-func byStatus(status int, reply *mcp.Error) Verdict {
-	words, recognized := byRefusal(reply.Message)
+func byStatus(status int, foreign bool) Verdict {
 	switch {
 	case status == http.StatusUnauthorized:
 		return Verdict{Kind: ErrUnauthenticated}
-	case recognized:
-		return words
 	case status == http.StatusTooManyRequests:
 		return Verdict{Kind: ErrRateLimited, Temporary: true}
 	case status == http.StatusForbidden:
 		return Verdict{Kind: ErrPermissionDenied}
 	case status == http.StatusRequestEntityTooLarge:
 		return Verdict{Kind: ErrTooLarge}
-	case reply.Foreign: // A page that says 404 speaks of the URL, not of the mail.
+	case foreign: // A page that says 404 speaks of the URL, not of the mail.
 		return Verdict{Kind: ErrProtocol, Hint: hintNotMCP}
 	case status == http.StatusNotFound:
 		return Verdict{Kind: ErrNotFound}
