@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -94,7 +93,7 @@ func (a mailArguments) namesAllRecipients() bool {
 
 // recipientsKey identifies who the arguments ask for, in any case and order.
 func (a mailArguments) recipientsKey() string {
-	return digest(addressSet(a.To), addressSet(a.Cc), []string{strconv.FormatBool(a.ReplyAll)})
+	return digest(address.Set(a.To), address.Set(a.Cc), []string{strconv.FormatBool(a.ReplyAll)})
 }
 
 func (a mailArguments) keepsSubject(original target) bool {
@@ -121,11 +120,4 @@ func addressed(head string, to, cc []string) result {
 		text += "Cc: " + quotedList(cc) + "\n"
 	}
 	return result{head: head, items: []item{{text: text}}}
-}
-
-// addressSet returns who is meant, whatever their case and order.
-func addressSet(addresses []string) []string {
-	set := distinct(addresses, strings.ToLower)
-	slices.Sort(set)
-	return set
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/address"
 )
 
 // clockTolerance is how far this machine's clock may be ahead of Gmail's.
@@ -45,7 +46,7 @@ func (d *delivery) candidates(thread []*gmailmcp.Message) candidates {
 }
 
 func answersSender(m, original *gmailmcp.Message) bool {
-	return original != nil && slices.Contains(addressSet(m.ToRecipients), strings.ToLower(original.Sender))
+	return original != nil && slices.Contains(address.Set(m.ToRecipients), strings.ToLower(original.Sender))
 }
 
 // hasText reports whether m has the body of req. Reports differ on whether the

@@ -56,30 +56,14 @@ func (h fieldHash) flag(name string, set bool) {
 }
 
 func (h fieldHash) addresses(name string, list []string) {
-	for _, a := range addressSet(list) {
+	for _, a := range address.Set(list) {
 		h.text(name, a)
 	}
 }
 
-// addressSet returns who is meant, whatever their names, case and order.
-func addressSet(lists ...[]string) []string {
-	var set []string
-	for _, written := range slices.Concat(lists...) {
-		bare, err := address.ParseList(written)
-		if err != nil { // The client will refuse it, and say why.
-			bare = []string{written}
-		}
-		for _, a := range bare {
-			set = append(set, strings.ToLower(a))
-		}
-	}
-	slices.Sort(set)
-	return slices.Compact(set)
-}
-
 // hashAddresses returns the addresses in the form that a record may hold.
 func hashAddresses(lists ...[]string) []string {
-	hashes := addressSet(lists...)
+	hashes := address.Set(lists...)
 	for i, a := range hashes {
 		sum := sha256.Sum256([]byte(a))
 		hashes[i] = hex.EncodeToString(sum[:8])

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/mail"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -79,6 +80,23 @@ func ParseHeader(value string) ([]string, error) {
 		addresses = append(addresses, a.Address)
 	}
 	return addresses, nil
+}
+
+// Set returns who the entries mean, whatever their names, case and order. An entry
+// that cannot be read stands for itself. Stored hashes depend on the result.
+func Set(lists ...[]string) []string {
+	var set []string
+	for _, entry := range slices.Concat(lists...) {
+		bare, err := ParseList(entry)
+		if err != nil {
+			bare = []string{entry}
+		}
+		for _, a := range bare {
+			set = append(set, strings.ToLower(a))
+		}
+	}
+	slices.Sort(set)
+	return slices.Compact(set)
 }
 
 // plainPunctuation replaces the marks that pasting and input methods bring along.
