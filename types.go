@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/mimesource"
 )
 
@@ -21,16 +22,13 @@ type Thread struct {
 	ViewURL  string     `json:"viewUrl,omitzero"`
 }
 
-// previewMessages is the most messages that a search returns for one thread.
-const previewMessages = 5
-
 // Whole reports whether t holds every message that Gmail counts in the thread.
 // When it is false for a preview, [Client.GetThread] has the rest. When it is
 // false for a result of GetThread, the rest is drafts or mail that the endpoint
 // keeps back.
 func (t *Thread) Whole() bool {
 	if t.MessageCount == 0 { // No count was sent, so a full preview may have been cut.
-		return len(t.Messages) != 0 && len(t.Messages) != previewMessages
+		return len(t.Messages) != 0 && len(t.Messages) != catalog.PreviewMessages
 	}
 	return len(t.Messages) >= t.MessageCount
 }
@@ -39,7 +37,7 @@ func (t *Thread) Whole() bool {
 // nil if there is none, and for a preview that was cut short, since that lacks
 // the newest messages.
 func (t *Thread) Latest() *Message {
-	if len(t.Messages) == previewMessages && t.MessageCount > previewMessages {
+	if len(t.Messages) == catalog.PreviewMessages && t.MessageCount > catalog.PreviewMessages {
 		return nil
 	}
 	for _, m := range slices.Backward(t.Messages) {

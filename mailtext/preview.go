@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/catalog"
 )
 
 // Sizes in bytes, beyond which a preview ends a field with "…".
@@ -13,9 +14,6 @@ const (
 	previewSubject = 120
 	previewText    = 72
 )
-
-// searchMessages is how many messages a search gives of a longer thread: its oldest.
-const searchMessages = 5
 
 // Previews returns a line for each thread of a search: its id, and the date,
 // sender, subject and first words of the newest message that it holds.
@@ -75,7 +73,7 @@ func preview(t *gmailmcp.Thread, o Options) string {
 func previewNotes(t *gmailmcp.Thread, messages []*gmailmcp.Message) []string {
 	var notes []string
 	switch held := len(messages); {
-	case t.MessageCount > held && held == searchMessages:
+	case t.MessageCount > held && held == catalog.PreviewMessages:
 		notes = append(notes, fmt.Sprintf("%d of %d messages, newer not shown", held, t.MessageCount))
 	case t.MessageCount > held && held == 1: // as under ThreadViewSummary
 		notes = append(notes, fmt.Sprintf("newest of %d messages", t.MessageCount))

@@ -107,7 +107,7 @@ func (w *world) backlog(n int, gap time.Duration) []string {
 // longThread adds an archived thread that does not fit in a preview.
 func (w *world) longThread() (threadID string) {
 	m := gmailmcp.Message{Sender: "ann@example.org", LabelIDs: []string{}}
-	for range previewMessages + 2 {
+	for range catalog.PreviewMessages + 2 {
 		m.ThreadID = w.box.AddMessage(m).ThreadID
 	}
 	return m.ThreadID

@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
 const (
 	// maxBatch is the most threads with new mail that a span should hold.
 	maxBatch = 200
-	// previewMessages is the most messages of a thread that a search shows.
-	previewMessages = 5
 )
 
 var errTooLarge = errors.New("the span holds too much mail")
@@ -189,7 +188,7 @@ func (l *listing) skip(threadID string, messageCount int) bool {
 	if isUnchanged || l.w.progress.hasFailed(threadID) {
 		return true
 	}
-	costsRead := messageCount > previewMessages || l.w.Messages.HasAttachment
+	costsRead := messageCount > catalog.PreviewMessages || l.w.Messages.HasAttachment
 	if costsRead && messageCount > 0 {
 		l.reads[threadID] = messageCount
 	}

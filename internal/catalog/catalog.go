@@ -41,6 +41,9 @@ type Call struct {
 	Arguments []byte
 }
 
+// PreviewMessages is the most messages that a search gives of one thread: its oldest.
+const PreviewMessages = 5
+
 // ListTools stands for the MCP method that lists the tools, which is free.
 var ListTools = &Tool{Name: "tools/list", Effect: Read}
 
