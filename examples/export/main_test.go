@@ -14,10 +14,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/examples/internal/example"
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
-	"gmailmcp.example/gmailmcp/store"
 )
+
+// TestMain has the progress kept on disk, as it is on Gmail. The tests bring their own client.
+func TestMain(m *testing.M) {
+	*example.Live = true
+	m.Run()
+}
 
 func read(t *testing.T, path string) string {
 	t.Helper()
@@ -28,42 +34,75 @@ func read(t *testing.T, path string) string {
 
 func TestAnExportGoesOnAfterTheQuotaAndAKill(t *testing.T) {
 	box, client := exampletest.Open(t, gmailmcp.WithLimiter(nil))
-	plans := store.Memory()
-	for range 200 {
+	for range 150 {
 		box.AddMessage(gmailmcp.Message{Subject: "More"})
 	}
 	whole, path := filepath.Join(t.TempDir(), "whole"), filepath.Join(t.TempDir(), "resumed")
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), client, store.Memory(), &out, "", whole))
-	assert.Regexp(t, `^100 threads so far\n200 threads so far\n.*1 for CONFIDENTIAL.*\n.*: 205 threads written, 205 in all\n$`, out.String())
+	require.NoError(t, run(t.Context(), client, &out, "", whole))
+	assert.Regexp(t, `^missing mail: .*1 for CONFIDENTIAL.*\n100 threads so far\n.*: 155 threads written, 155 in all\n$`, out.String())
 
 	box.EnforceQuota(0, 100)
-	assert.ErrorIs(t, run(t.Context(), client, plans, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+	assert.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
 	box.EnforceQuota(0, 0)
 	require.NoError(t, os.Truncate(path, int64(len(read(t, path))-10)))
 
-	require.NoError(t, run(t.Context(), client, plans, &out, "", path))
+	require.NoError(t, run(t.Context(), client, &out, "", path))
 	assert.Equal(t, read(t, whole), read(t, path))
-	assert.Regexp(t, `1\d\d threads written, 205 in all\n$`, out.String())
+	assert.Regexp(t, `: 1[0-4]\d threads written, 155 in all\n$`, out.String())
 }
 
 func TestAThreadThatFailsIsReportedAndRetried(t *testing.T) {
-	box, client := exampletest.Open(t)
-	plans := store.Memory()
-	box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
+	synctest.Test(t, func(t *testing.T) {
+		box, client := exampletest.Open(t)
+		box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
+		path := filepath.Join(t.TempDir(), "out")
+		var out strings.Builder
+		assert.ErrorContains(t, run(t.Context(), client, &out, "", path), "some mail is put aside")
+		assert.Regexp(t, `missing mail: .*does not have permission.*\n.*4 in all\n$`, out.String())
+
+		time.Sleep(time.Minute)
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+		assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
+	})
+}
+
+func TestADeletedFileIsWrittenAnew(t *testing.T) {
+	_, client := exampletest.Open(t)
 	path := filepath.Join(t.TempDir(), "out")
-	assert.ErrorContains(t, run(t.Context(), client, plans, io.Discard, "", path), "1 threads could not be read")
-	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
-	assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
+	for range 2 {
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+		assert.Len(t, messageCounts(t, path), 5)
+		require.NoError(t, os.Remove(path))
+	}
+}
+
+func TestAFileWithNoProgressIsNotReadAgain(t *testing.T) {
+	box, client := exampletest.Open(t)
+	path := filepath.Join(t.TempDir(), "out")
+	for range 2 {
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+		assert.Len(t, box.Calls("get_thread"), 5)
+		require.NoError(t, os.RemoveAll(path+".progress"))
+	}
+}
+
+func TestTheTrashIsExportedOnlyIfTheQueryAsks(t *testing.T) {
+	box, client := exampletest.Open(t)
+	box.AddMessage(gmailmcp.Message{Subject: "Binned", LabelIDs: []string{gmailmcp.LabelTrash}})
+	for query, want := range map[string]int{"binned": 0, "binned in:trash": 1, "binned in:anywhere": 1} {
+		path := filepath.Join(t.TempDir(), "out")
+		require.NoError(t, run(t.Context(), client, io.Discard, query, path))
+		assert.Len(t, messageCounts(t, path), want, query)
+	}
 }
 
 func TestAnotherFileIsLeftAlone(t *testing.T) {
 	_, client := exampletest.Open(t)
-	plans := store.Memory()
 	for _, content := range []string{"notes", "a,b\n1,2\n", `{"id":"t"}` + "\nnotes"} {
 		path := filepath.Join(t.TempDir(), "other")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-		assert.ErrorContains(t, run(t.Context(), client, plans, io.Discard, "", path), "not an exported thread")
+		assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "not an exported thread")
 		assert.Equal(t, content, read(t, path))
 	}
 }
@@ -84,19 +123,19 @@ func TestAMailboxTooLargeToPageThroughInADayIsFinishedAndThenCostsByItsNewMail(t
 	synctest.Test(t, func(t *testing.T) {
 		const threads, requestsPerDay = 2600, 500 // Its pages alone take 520.
 		box, client := exampletest.Open(t)
-		plans, path := store.Memory(), filepath.Join(t.TempDir(), "out")
+		path := filepath.Join(t.TempDir(), "out")
 		var ids []string
 		for i := range threads {
 			ids = append(ids, box.AddMessage(gmailmcp.Message{Date: time.Now().Add(-time.Duration(i) * time.Hour)}).ThreadID)
 		}
 		box.EnforceQuota(0, requestsPerDay)
-		for range 6 {
-			require.ErrorIs(t, run(t.Context(), client, plans, io.Discard, "", path), gmailmcp.ErrDailyQuota)
+		for range 8 {
+			require.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
 			time.Sleep(24 * time.Hour)
 		}
 		box.AddMessage(gmailmcp.Message{ThreadID: ids[0]})
 		box.AddMessage(gmailmcp.Message{ThreadID: ids[threads-1]})
-		require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 		counts := messageCounts(t, path)
 		assert.Len(t, counts, threads+5)
 		assert.Equal(t, 2, counts[ids[0]])
@@ -106,7 +145,7 @@ func TestAMailboxTooLargeToPageThroughInADayIsFinishedAndThenCostsByItsNewMail(t
 		box.AddMessage(gmailmcp.Message{ThreadID: ids[1000]})
 		newThread := box.AddMessage(gmailmcp.Message{}).ThreadID
 		before := client.Usage().DailyRequests
-		require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 		assert.LessOrEqual(t, client.Usage().DailyRequests-before, 25)
 		counts = messageCounts(t, path)
 		assert.Equal(t, 2, counts[ids[1000]])
@@ -114,26 +153,28 @@ func TestAMailboxTooLargeToPageThroughInADayIsFinishedAndThenCostsByItsNewMail(t
 	})
 }
 
-func TestAReplyIsPickedUpWhetherOrNotItMatchesAndWithOrWithoutAPlan(t *testing.T) {
+func TestAReplyIsPickedUpWhetherOrNotItMatchesAndWithOrWithoutProgress(t *testing.T) {
 	box, client := exampletest.Open(t)
-	plans, path := store.Memory(), filepath.Join(t.TempDir(), "out")
+	path := filepath.Join(t.TempDir(), "out")
 	const query = "from:boss@example.com"
 	thread := box.AddMessage(gmailmcp.Message{Sender: "boss@example.com", Date: time.Now().AddDate(-1, 0, 0)}).ThreadID
-	for i, plans := range []store.Store{plans, plans, store.Memory()} {
-		require.NoError(t, run(t.Context(), client, plans, io.Discard, query, path))
+	for i, loseProgress := range []bool{false, false, true} {
+		if loseProgress {
+			require.NoError(t, os.RemoveAll(path+".progress"))
+		}
+		require.NoError(t, run(t.Context(), client, io.Discard, query, path))
 		assert.Equal(t, map[string]int{thread: i + 1}, messageCounts(t, path))
 		box.AddMessage(gmailmcp.Message{ThreadID: thread, Sender: "bo@example.com"})
 	}
 
-	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 	assert.Len(t, messageCounts(t, path), 6, "another query starts from the top")
 }
 
 func TestAWholeLastLineWithoutItsBreakIsKept(t *testing.T) {
 	_, client := exampletest.Open(t)
-	plans := store.Memory()
 	path := filepath.Join(t.TempDir(), "out")
 	require.NoError(t, os.WriteFile(path, []byte(`{"id":"since deleted"}`), 0o600))
-	require.NoError(t, run(t.Context(), client, plans, io.Discard, "", path))
+	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 	assert.Regexp(t, `^{"id":"since deleted"}\n({.*}\n){5}$`, read(t, path))
 }

@@ -13,7 +13,6 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
 	"gmailmcp.example/gmailmcp/outbox"
-	"gmailmcp.example/gmailmcp/store"
 )
 
 const (
@@ -30,11 +29,9 @@ func main() {
 		if err != nil {
 			return err
 		}
-		records := store.Memory() // A trial on the made-up mailbox must not mark anyone as mailed.
-		if *example.Live {
-			if records, err = store.Dir(*state); err != nil {
-				return err
-			}
+		records, err := example.Store(*state)
+		if err != nil {
+			return err
 		}
 		return run(ctx, outbox.New(client, records), w, guests)
 	})

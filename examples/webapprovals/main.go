@@ -23,7 +23,7 @@ func main() {
 	address := flag.String("listen", "", "serve at this `address`, such as localhost:8080")
 	example.Main(gmailmcp.ScopeModify, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
 		session := rand.Text()
-		handler := (&service{clients: map[string]*gmailmcp.Client{session: client}}).handler()
+		handler := newHandler(map[string]*user{session: {client: client}})
 		if *address == "" && !*example.Live {
 			return play(handler, session, w)
 		}
@@ -47,20 +47,20 @@ func serve(ctx context.Context, handler http.Handler, address, session string, w
 	return nil
 }
 
-func (s *service) handler() http.Handler {
+// newHandler serves the users by their session keys, which stand in for your sign-in.
+func newHandler(users map[string]*user) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("POST /send", s.signedIn(s.send))
-	mux.Handle("POST /approvals/{id}", s.signedIn(s.answer))
-	return http.MaxBytesHandler(mux, 1<<20)
-}
-
-func (s *service) signedIn(next func(w http.ResponseWriter, r *http.Request, session string)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		session := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		if s.clients[session] == nil {
-			http.Error(w, "sign in first", http.StatusUnauthorized)
-			return
-		}
-		next(w, r, session)
+	route := func(pattern string, handle func(*user, http.ResponseWriter, *http.Request)) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			u := users[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
+			if u == nil {
+				http.Error(w, "sign in first", http.StatusUnauthorized)
+				return
+			}
+			handle(u, w, r)
+		})
 	}
+	route("POST /send", (*user).send)
+	route("POST /approvals/{id}", (*user).answer)
+	return http.MaxBytesHandler(mux, 1<<20)
 }

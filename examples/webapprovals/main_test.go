@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
 	"gmailmcp.example/gmailmcp/gmailmcptest"
 )
@@ -18,7 +17,7 @@ import (
 func TestOutput(t *testing.T) {
 	box, client := exampletest.Open(t)
 	var out strings.Builder
-	require.NoError(t, play((&service{clients: map[string]*gmailmcp.Client{"ann": client}}).handler(), "ann", &out))
+	require.NoError(t, play(newHandler(map[string]*user{"ann": {client: client}}), "ann", &out))
 	assert.Regexp(t, `^send:  202 May .*bo@example.com.*\nallow: 200 sent\nallow: 410 no such approval`, out.String())
 	assert.Len(t, box.Sent(), 1)
 }
@@ -26,7 +25,7 @@ func TestOutput(t *testing.T) {
 func TestOnlyItsOwnerAnswersAnApprovalAndOnlyOnce(t *testing.T) {
 	box, ann := exampletest.Open(t)
 	_, bo := exampletest.Open(t)
-	handler := (&service{clients: map[string]*gmailmcp.Client{"ann": ann, "bo": bo}}).handler()
+	handler := newHandler(map[string]*user{"ann": {client: ann}, "bo": {client: bo}})
 	var asked question
 	require.NoError(t, json.Unmarshal(post(handler, "ann", "/send", "to=cy@example.com").Body.Bytes(), &asked))
 	answer := func(user, choice string) int {

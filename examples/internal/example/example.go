@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"google.golang.org/api/option"
@@ -17,16 +18,16 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/printable"
 	"gmailmcp.example/gmailmcp/login"
+	"gmailmcp.example/gmailmcp/store"
 )
 
 var (
 	// Live says that the program runs on Gmail.
 	Live = flag.Bool("live", false, "use your Gmail account, not a made-up mailbox")
-	// MailFile is the exported mail that the program runs on, or empty.
-	MailFile = flag.String("mail", "", MailUsage)
 
-	secret = flag.String("secret", "client_secret.json", "with -live, the OAuth client's `file` from Google's console")
-	token  = flag.String("token", "", "with -live, the `file` that keeps the sign-in (default: in your configuration folder)")
+	mailFile = flag.String("mail", "", MailUsage)
+	secret   = flag.String("secret", "client_secret.json", "with -live, the OAuth client's `file` from Google's console")
+	token    = flag.String("token", "", "with -live, the `file` that keeps the sign-in (default: in your configuration folder)")
 )
 
 // MailUsage describes the flag -mail.
@@ -70,20 +71,42 @@ func open(ctx context.Context, scope string, own []option.ClientOption) (*gmailm
 }
 
 func account(ctx context.Context, scope string) ([]option.ClientOption, error) {
-	if *Live && *MailFile != "" {
+	if *Live && *mailFile != "" {
 		return nil, errors.New("give -live or -mail, not both")
 	}
 	if *Live {
 		tokens, err := login.TokenSource(ctx, login.Config{ClientSecretFile: *secret, TokenFile: *token, Scopes: []string{scope}})
 		return []option.ClientOption{option.WithTokenSource(tokens)}, err
 	}
-	box, err := OpenMailbox(*MailFile, os.Stderr)
+	box, err := OpenMailbox(*mailFile, os.Stderr)
 	if err != nil {
 		return nil, err
 	}
 	box.RequireApproval("send_message")
 	// A mailbox in memory has no quota to wait for.
 	return append(box.ClientOptions(), gmailmcp.WithLimiter(nil)), nil
+}
+
+// Store keeps records in dir if the program runs on Gmail. A trial keeps them in
+// memory, so that it marks no real mail as done.
+func Store(dir string) (store.Store, error) {
+	if *Live {
+		return store.Dir(dir)
+	}
+	return store.Memory(), nil
+}
+
+// OutputFile returns name on Gmail. It gives each other mailbox a file of its own,
+// so that a trial is never mixed with real mail.
+func OutputFile(name string) string {
+	switch {
+	case *Live:
+		return name
+	case *mailFile != "":
+		return *mailFile + filepath.Ext(name)
+	default:
+		return filepath.Join(os.TempDir(), "gmailmcp-made-up"+filepath.Ext(name))
+	}
 }
 
 // Printf is [fmt.Fprintf] for mail: each string argument stays on its line and

@@ -9,8 +9,8 @@ import (
 )
 
 func TestLiveAndMailRuleEachOtherOut(t *testing.T) {
-	*Live, *MailFile = true, "mail.mbox"
-	t.Cleanup(func() { *Live, *MailFile = false, "" })
+	*Live, *mailFile = true, "mail.mbox"
+	t.Cleanup(func() { *Live, *mailFile = false, "" })
 
 	_, err := account(t.Context(), gmailmcp.ScopeModify)
 	assert.ErrorContains(t, err, "not both")
