@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mcp"
@@ -53,9 +54,9 @@ func (c *Client) ListTools(ctx context.Context) ([]*Tool, error) {
 	return allowed, nil
 }
 
-func fetchTools(ctx context.Context, c *Client, at position) (page[mcp.Tool], error) {
+func fetchTools(ctx context.Context, c *Client, at bookmark.Position) (page[mcp.Tool], error) {
 	list := func(ctx context.Context, endpoint *mcp.Client, _ call) (*mcp.ToolPage, error) {
-		return mcp.ListTools(ctx, endpoint, at.token)
+		return mcp.ListTools(ctx, endpoint, at.Page)
 	}
 	res, err := perform(ctx, c, catalog.Call{Tool: catalog.ListTools}, nil, list)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/mimesource"
 )
@@ -46,7 +47,10 @@ type ListDraftsRequest struct {
 	PageToken string `json:"pageToken,omitzero"`
 }
 
-func (r *ListDraftsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
+func (r *ListDraftsRequest) normalize() {
+	r.PageSize = min(r.PageSize, maxPageSize)
+	r.PageToken = bookmark.PageOf(r.PageToken)
+}
 
 func (r *ListDraftsRequest) validate() error {
 	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
@@ -82,9 +86,9 @@ func (c *Client) Drafts(ctx context.Context, req *ListDraftsRequest) iter.Seq2[*
 		start:   req.PageToken,
 		version: func(d *Draft) int64 { return d.Date.Unix() },
 		id:      func(d *Draft) string { return d.ID },
-		fetch: func(ctx context.Context, c *Client, at position) (page[Draft], error) {
+		fetch: func(ctx context.Context, c *Client, at bookmark.Position) (page[Draft], error) {
 			req := *req
-			req.PageToken = at.token
+			req.PageToken = at.Page
 			res, err := c.ListDrafts(ctx, &req)
 			if err != nil {
 				return page[Draft]{}, err

@@ -90,9 +90,10 @@ type Error struct {
 	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
 	// PageToken is set on an error that ends a loop early. Give it to the same
-	// request to go on from the page that failed, whose items may come again. It
-	// is empty if the loop has to start from the top. Only a run from the top
-	// also finds mail that has moved up past that page.
+	// request, in any process, to go on as if the loop had not stopped: what was
+	// yielded without an error does not come again. To that end it holds the ids
+	// of those items, at about 14 bytes each. It is empty if the loop has to start
+	// from the top.
 	PageToken string
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/quota"
 )
@@ -142,9 +143,9 @@ type fetcher[T any] struct {
 	skip func(threadID string, messageCount int) bool
 	keep func(*T) bool
 
-	count         int    // toward limit
-	failedThreads int    // in a row
-	resumeAt      string // the page of the first of those
+	count         int               // toward limit
+	failedThreads int               // in a row
+	resumeAt      bookmark.Position // the page of the first of those
 }
 
 func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
@@ -153,8 +154,11 @@ func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
 			yield(nil, err)
 			return
 		}
-		for results := range f.readAll(ctx, previews) {
-			if !f.deliver(ctx, results, yield) {
+		for _, preview := range previews {
+			f.walk.owed[preview.ID] = true
+		}
+		for threadID, results := range f.readAll(ctx, previews) {
+			if !f.deliver(ctx, threadID, results, yield) {
 				return
 			}
 			if f.atLimit() {
@@ -180,31 +184,36 @@ func (f *fetcher[T]) window() int {
 	return min(f.concurrency, max(1, f.limit-f.count))
 }
 
-// readAll yields what read makes of each preview, in order.
-func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq[[]fetched[T]] {
-	return func(yield func([]fetched[T]) bool) {
+// readAll yields the id of each preview and what read makes of it, in order.
+func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq2[string, []fetched[T]] {
+	return func(yield func(string, []fetched[T]) bool) {
 		ctx, cancel := context.WithCancel(quota.Bulk(ctx))
 		var reads sync.WaitGroup
 		defer reads.Wait()
 		defer cancel()
 
-		var queue []chan []fetched[T]
+		type reading struct {
+			threadID string
+			result   chan []fetched[T]
+		}
+		var queue []reading
 		for _, preview := range previews {
 			if f.skip != nil && f.skip(preview.ID, preview.MessageCount) {
+				delete(f.walk.owed, preview.ID)
 				continue
 			}
 			result := make(chan []fetched[T], 1)
 			reads.Go(func() { result <- f.read(ctx, f.walk.client, preview) })
-			queue = append(queue, result)
+			queue = append(queue, reading{threadID: preview.ID, result: result})
 			for len(queue) >= f.window() {
-				if !yield(<-queue[0]) {
+				if !yield(queue[0].threadID, <-queue[0].result) {
 					return
 				}
 				queue = queue[1:]
 			}
 		}
-		for _, result := range queue {
-			if !yield(<-result) {
+		for _, r := range queue {
+			if !yield(r.threadID, <-r.result) {
 				return
 			}
 		}
@@ -212,13 +221,16 @@ func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq[[
 }
 
 // deliver yields what came of one thread, and reports whether the loop goes on.
-func (f *fetcher[T]) deliver(ctx context.Context, results []fetched[T], yield func(*T, error) bool) bool {
+func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fetched[T], yield func(*T, error) bool) bool {
 	if f.failedThreads == 0 {
-		f.resumeAt = f.walk.token
+		f.resumeAt = f.walk.at
 	}
 	if err := f.fatalError(ctx, results); err != nil {
 		yield(nil, f.walk.endedBy(err, f.resumeAt))
 		return false
+	}
+	if f.failedThreads == 0 {
+		delete(f.walk.owed, threadID)
 	}
 	for _, r := range results {
 		if f.atLimit() {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 )
 
 // A CreateFilterRequest is a new filter. It needs a criterion and an action.
@@ -100,8 +102,8 @@ func (c *Client) Filters(ctx context.Context, req *ListFiltersRequest) iter.Seq2
 		origin: loopOrigin("list_filters"),
 		start:  req.PageToken,
 		id:     func(f *Filter) string { return f.ID },
-		fetch: func(ctx context.Context, c *Client, at position) (page[Filter], error) {
-			res, err := c.ListFilters(ctx, &ListFiltersRequest{PageSize: cmp.Or(req.PageSize, maxPageSize), PageToken: at.token})
+		fetch: func(ctx context.Context, c *Client, at bookmark.Position) (page[Filter], error) {
+			res, err := c.ListFilters(ctx, &ListFiltersRequest{PageSize: cmp.Or(req.PageSize, maxPageSize), PageToken: at.Page})
 			if err != nil {
 				return page[Filter]{}, err
 			}

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/quota"
 )
@@ -43,6 +45,8 @@ type page[T any] struct {
 	omitted *OmittedContent
 	// written holds the ids of the items that the user wrote while the loop ran.
 	written []string
+	// began, if not zero, is a better time for the start of the loop.
+	began time.Time
 }
 
 // justWritten is the version under which such items are hidden. No item has it.
@@ -51,18 +55,12 @@ const justWritten = int64(-1)
 // A listing is how to get the pages of one request.
 type listing[T any] struct {
 	origin catalog.Call
-	start  string // the first page's token; empty is the top
+	start  string // the request's PageToken; empty is the top
 	id     func(*T) string
-	fetch  func(ctx context.Context, c *Client, at position) (page[T], error)
+	fetch  func(ctx context.Context, c *Client, at bookmark.Position) (page[T], error)
 	// version changes when an item jumps to the top, or is zero if that cannot be
 	// told. It is nil for a listing whose items never move.
 	version func(*T) int64
-}
-
-// A position is a page within a pass.
-type position struct {
-	token     string
-	firstPass bool
 }
 
 // loopOrigin identifies a loop across runs, whichever page each starts at.
@@ -94,14 +92,17 @@ func (l listing[T]) all(ctx context.Context, c *Client) iter.Seq2[*T, error] {
 // A walk is one run of a loop over a listing.
 type walk[T any] struct {
 	listing[T]
-	client   *Client
-	token    string   // of the page in hand
-	seen     sync.Map // the version of each item not to yield again, by id
+	client  *Client
+	at      bookmark.Position // of the page in hand
+	fromTop bool
+	seen    sync.Map // the version of each item not to yield again, by id
+	// owed has the ids in seen whose items the caller has not got. A later run yields them.
+	owed     map[string]bool
 	withheld map[OmissionReason]int
 }
 
 func (l listing[T]) newWalk(c *Client) *walk[T] {
-	return &walk[T]{listing: l, client: c.forJob(l.origin), withheld: map[OmissionReason]int{}}
+	return &walk[T]{listing: l, client: c.forJob(l.origin), owed: map[string]bool{}, withheld: map[OmissionReason]int{}}
 }
 
 // pages yields the new items of each page. An error is the last thing yielded.
@@ -109,41 +110,74 @@ func (l listing[T]) newWalk(c *Client) *walk[T] {
 // Items move while a loop runs: a thread that gets a reply jumps to the top, and
 // if tokens are offsets, archiving pulls later threads onto pages already read.
 // So a walk of several pages goes on with passes from the top, until one finds
-// nothing new.
+// nothing new. One that goes on from an error's token does the same.
 func (w *walk[T]) pages(ctx context.Context) iter.Seq2[[]*T, error] {
 	return func(yield func([]*T, error) bool) {
+		if err := w.open(); err != nil {
+			yield(nil, err)
+			return
+		}
 		w.client.loops.Store(&w.seen, nil)
 		defer w.client.loops.Delete(&w.seen)
 
-		for pass := 1; pass <= maxPasses; pass++ {
-			if mayHaveMissed := w.pass(ctx, pass == 1, yield); !mayHaveMissed || !w.canRestart() {
+		for range maxPasses {
+			if mayHaveMissed := w.pass(ctx, yield); !mayHaveMissed || !w.canRestart() {
 				return
 			}
+			w.at.Page, w.at.Again = "", true
 		}
 		message := fmt.Sprintf("the listing still changed after %d passes, so it may be incomplete", maxPasses)
-		yield(nil, w.endedBy(&Error{Kind: ErrProtocol, Message: message, Hint: "bound the search with Before"}, ""))
+		yield(nil, w.endedBy(&Error{Kind: ErrProtocol, Message: message, Hint: "bound the search with Before"}, w.at))
 	}
+}
+
+// open sets the walk to where its request's token points.
+func (w *walk[T]) open() error {
+	start, err := bookmark.Parse(w.start)
+	if err != nil {
+		e := asError(withTool(w.origin.Tool.Name, invalid("PageToken", "%v", err)))
+		e.PageToken = w.start
+		return e
+	}
+	w.at, w.fromTop = start.Position, start.FromTop
+	for id, version := range start.Seen {
+		w.seen.Store(id, version)
+	}
+	return nil
+}
+
+// tokenAt returns what open needs to go on from a page, in a later run.
+func (w *walk[T]) tokenAt(at bookmark.Position) string {
+	seen := map[string]int64{}
+	for id, version := range w.seen.Range {
+		seen[id.(string)] = version.(int64)
+	}
+	maps.DeleteFunc(seen, func(id string, _ int64) bool { return w.owed[id] })
+	if w.version == nil || at.Page == "" && len(seen) == 0 { // The page says it all.
+		return at.Page
+	}
+	return bookmark.Bookmark{Position: at, FromTop: w.fromTop, Seen: seen}.Token()
 }
 
 // canRestart reports whether a further pass is of use. One that needed a stored
 // answer would ask for it again, in every run.
 func (w *walk[T]) canRestart() bool {
-	return w.version != nil && w.start == "" && !w.client.job.usedStoredAnswer.Load()
+	return w.version != nil && w.fromTop && !w.client.job.usedStoredAnswer.Load()
 }
 
-// pass reads pages from the start. A pass after the first ends at a page that
+// pass reads pages from w.at on. A pass after the first ends at a page that
 // has nothing new and reaches below all that jumped. It reports whether the loop
 // goes on and items may have moved past it.
-func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) bool) (mayHaveMissed bool) {
+func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHaveMissed bool) {
 	tokens := map[string]bool{}
 	withheld := map[OmissionReason]int{}
 	emptyPages, foundNew := 0, false
-	w.token = w.start
+	first, startsBelowTop := !w.at.Again, w.at.Page != ""
 	for {
-		tokens[w.token] = true
-		p, err := w.fetchPage(ctx, first)
+		tokens[w.at.Page] = true
+		p, err := w.fetchPage(ctx)
 		if err != nil {
-			yield(nil, w.endedBy(err, w.token))
+			yield(nil, w.endedBy(err, w.at))
 			return false
 		}
 		p.omitted.addTo(withheld)
@@ -166,23 +200,27 @@ func (w *walk[T]) pass(ctx context.Context, first bool, yield func([]*T, error) 
 		}
 		caughtUp := !first && newIDs == 0 && endsUnmoved
 		if p.next == "" || caughtUp {
-			return len(tokens) > 1 && foundNew
+			return startsBelowTop || len(tokens) > 1 && foundNew
 		}
+		w.at.Page = p.next
 		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
-			yield(nil, w.endedBy(err, p.next))
+			yield(nil, w.endedBy(err, w.at))
 			return false
 		}
-		w.token = p.next
 	}
 }
 
 // fetchPage paces the top page as a single call, since many loops need no other,
 // and the rest as bulk.
-func (w *walk[T]) fetchPage(ctx context.Context, firstPass bool) (page[T], error) {
-	if w.token != "" {
+func (w *walk[T]) fetchPage(ctx context.Context) (page[T], error) {
+	if w.at.Page != "" {
 		ctx = quota.Bulk(ctx)
 	}
-	return w.fetch(ctx, w.client, position{token: w.token, firstPass: firstPass})
+	p, err := w.fetch(ctx, w.client, w.at)
+	if !p.began.IsZero() {
+		w.at.Began = p.began
+	}
+	return p, err
 }
 
 // unseen returns the items to yield, and how many of them have an id. Items
@@ -236,10 +274,10 @@ func endlessPaging(tokenRepeats bool, emptyPages int, explained bool) error {
 }
 
 // endedBy completes an error that ends the loop early.
-func (w *walk[T]) endedBy(err error, resumeAt string) error {
+func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
-	e.PageToken = resumeAt
+	e.PageToken = w.tokenAt(resumeAt)
 	if len(w.withheld) > 0 {
 		e.Withheld = w.withheld
 	}
@@ -259,7 +297,13 @@ func (w *walk[T]) withheldError() error {
 	if w.withheld[OmissionDataProtectionPolicy] > 0 {
 		hint = "it may only need an approval: search once on DefaultEndpoint and answer \"always\"; otherwise " + hint
 	}
-	return w.endedBy(&Error{Kind: ErrWithheld, Message: "at least " + strings.Join(counts, ", "), Hint: hint}, "")
+	return &Error{
+		Tool:     w.origin.Tool.Name,
+		Kind:     ErrWithheld,
+		Message:  "at least " + strings.Join(counts, ", "),
+		Hint:     hint,
+		Withheld: w.withheld,
+	}
 }
 
 func (o *OmittedContent) addTo(withheld map[OmissionReason]int) {

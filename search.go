@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 	"gmailmcp.example/gmailmcp/internal/catalog"
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
@@ -98,7 +99,7 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 		threads := hook.ThreadsOf(ctx)
 		listing := threadListing(s.threadSearch())
 		if threads.Only != "" {
-			listing.fetch = func(context.Context, *Client, position) (page[Thread], error) {
+			listing.fetch = func(context.Context, *Client, bookmark.Position) (page[Thread], error) {
 				return page[Thread]{items: []*Thread{{ID: threads.Only}}}, nil
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gmailmcp.example/gmailmcp/internal/bookmark"
 )
 
 // A GetThreadRequest names a thread to read.
@@ -53,7 +55,10 @@ type SearchThreadsRequest struct {
 	PageToken string `json:"pageToken,omitzero"`
 }
 
-func (r *SearchThreadsRequest) normalize() { r.PageSize = min(r.PageSize, maxPageSize) }
+func (r *SearchThreadsRequest) normalize() {
+	r.PageSize = min(r.PageSize, maxPageSize)
+	r.PageToken = bookmark.PageOf(r.PageToken)
+}
 
 func (r *SearchThreadsRequest) validate() error {
 	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
@@ -100,28 +105,22 @@ func (c *Client) Threads(ctx context.Context, req *SearchThreadsRequest) iter.Se
 // threadListing returns a listing for one run of a loop.
 func threadListing(req SearchThreadsRequest) listing[Thread] {
 	req.PageSize = cmp.Or(req.PageSize, maxPageSize)
-	pager := &threadPager{req: req, began: time.Now().Truncate(time.Millisecond)}
 	return listing[Thread]{
 		origin:  loopOrigin("search_threads", req.Query, req.IncludeTrash, req.View),
 		start:   req.PageToken,
 		id:      func(t *Thread) string { return t.ID },
 		version: func(t *Thread) int64 { return int64(t.MessageCount) },
-		fetch:   pager.fetch,
+		fetch:   req.loopPage,
 	}
 }
 
-// A threadPager fetches a loop's pages, and points out the threads that the user
-// has started since it began. A loop that sends a mail for each match would
+// loopPage fetches a loop's page, and points out the threads that the user has
+// started since the loop began. A loop that sends a mail for each match would
 // otherwise find those in its next pass, and send again.
-type threadPager struct {
-	req   SearchThreadsRequest
-	began time.Time
-}
-
-func (p *threadPager) fetch(ctx context.Context, c *Client, at position) (page[Thread], error) {
-	req := p.req
-	req.PageToken = at.token
-	needsDates := !at.firstPass && req.View == ThreadViewIDsOnly
+func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookmark.Position) (page[Thread], error) {
+	req := *r
+	req.PageToken = at.Page
+	needsDates := at.Again && req.View == ThreadViewIDsOnly
 	if needsDates {
 		req.View = ThreadViewMetadataOnly
 	}
@@ -130,14 +129,14 @@ func (p *threadPager) fetch(ctx context.Context, c *Client, at position) (page[T
 		return page[Thread]{}, err
 	}
 	found := page[Thread]{items: res.Threads, next: res.NextPageToken, omitted: res.OmittedContent}
-	if at.firstPass {
-		if at.token == "" {
-			p.correctClock(res.Threads)
+	if !at.Again {
+		if at.Page == "" {
+			found.began = correctClock(at.Began, res.Threads)
 		}
 		return found, nil
 	}
 	for i, thread := range res.Threads {
-		if p.startedByUser(thread) {
+		if startedByUser(thread, req.View, at.Began) {
 			found.written = append(found.written, thread.ID)
 		}
 		if needsDates {
@@ -149,20 +148,21 @@ func (p *threadPager) fetch(ctx context.Context, c *Client, at position) (page[T
 
 // correctClock allows for a local clock that runs fast. Every thread below the
 // top page began no later than the last message of any thread on it.
-func (p *threadPager) correctClock(top []*Thread) {
+func correctClock(began time.Time, top []*Thread) time.Time {
 	i := slices.IndexFunc(top, holdsAll)
 	if i < 0 {
-		return
+		return began
 	}
 	last := top[i].Messages[top[i].MessageCount-1].InternalDate
-	if !last.IsZero() && last.Before(p.began) {
-		p.began = last.Add(time.Millisecond)
+	if !last.IsZero() && last.Before(began) {
+		return last.Add(time.Millisecond)
 	}
+	return began
 }
 
-func (p *threadPager) startedByUser(t *Thread) bool {
-	lacksFirst := len(t.Messages) == 0 || p.req.View == ThreadViewSummary && t.MessageCount > 1
-	return !lacksFirst && t.Messages[0].hasLabel(LabelSent) && !t.Messages[0].InternalDate.Before(p.began)
+func startedByUser(t *Thread, view ThreadView, since time.Time) bool {
+	lacksFirst := len(t.Messages) == 0 || view == ThreadViewSummary && t.MessageCount > 1
+	return !lacksFirst && t.Messages[0].hasLabel(LabelSent) && !t.Messages[0].InternalDate.Before(since)
 }
 
 // holdsAll reports whether a preview is known to hold all its thread's messages.

@@ -1,0 +1,85 @@
+// Package bookmark writes the state of a loop that ended early as a page token.
+//
+// The endpoint's own token names only a page. A loop that went on from it would
+// repeat the start of that page, and miss what has since moved above it.
+package bookmark
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"errors"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// A Bookmark is where a loop stopped.
+type Bookmark struct {
+	Position
+	// FromTop means that the loop began at the top, and so should yield all that it has not seen.
+	FromTop bool `json:"fromTop,omitzero"`
+	// Seen has the version of each item not to yield again, by id.
+	Seen map[string]int64 `json:"seen,omitempty"`
+}
+
+// A Position is a page within a pass of a loop.
+type Position struct {
+	// Page is the endpoint's token, or empty for the top.
+	Page string `json:"page,omitzero"`
+	// Again means that a first pass has reached the end, and this one looks for what moved.
+	Again bool `json:"again,omitzero"`
+	// Began is when the loop's first run began.
+	Began time.Time `json:"began"`
+}
+
+const (
+	// prefix tells a bookmark from the endpoint's token. Programs store bookmarks,
+	// so a version follows it.
+	prefix   = "gmailmcp."
+	version1 = prefix + "1."
+	// maxBytes of JSON are room for two million ids.
+	maxBytes = 64 << 20
+)
+
+// Token returns b as one word of URL-safe characters.
+func (b Bookmark) Token() string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	// Neither fails: the writer is memory, and a reply's strings are valid UTF-8.
+	_ = json.MarshalWrite(w, b)
+	_ = w.Close()
+	return version1 + base64.RawURLEncoding.EncodeToString(packed.Bytes())
+}
+
+var errDamaged = errors.New("is cut short, damaged or from a newer release; leave it out to start from the top")
+
+// Parse reads a result of [Bookmark.Token]. Any other text is the endpoint's own
+// token, or empty, and gives the bookmark of a loop that begins there now.
+func Parse(token string) (Bookmark, error) {
+	token = strings.TrimSpace(token)
+	if !strings.HasPrefix(token, prefix) {
+		now := time.Now().Truncate(time.Millisecond) // Gmail's dates have no finer part.
+		return Bookmark{Position: Position{Page: token, Began: now}, FromTop: token == ""}, nil
+	}
+	encoded := strings.NewReader(strings.TrimPrefix(token, version1))
+	r, err := gzip.NewReader(base64.NewDecoder(base64.RawURLEncoding, encoded))
+	if err != nil {
+		return Bookmark{}, errDamaged
+	}
+	var b Bookmark
+	if err := json.UnmarshalRead(io.LimitReader(r, maxBytes), &b); err != nil {
+		return Bookmark{}, errDamaged
+	}
+	return b, nil
+}
+
+// PageOf returns the endpoint's token in a bookmark, and any other text as it is.
+func PageOf(token string) string {
+	if b, err := Parse(token); err == nil {
+		return b.Page
+	}
+	return token
+}
