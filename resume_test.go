@@ -130,3 +130,15 @@ func TestATokenThatWasCutShortIsRefusedWithNoRequest(t *testing.T) {
 	}
 	assert.Len(t, box.Calls(), 2)
 }
+
+func TestALoopThatStoppedInItsLastLookDoesNotReadAllPagesAgain(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	addThreads(box, 200)
+	box.FailNext("search_threads", append(repeated(gmailmcptest.Fault{}, 4), gmailmcptest.DailyQuota())...)
+	token := details(t, errOf(collect(c.Threads(t.Context(), nil)))).PageToken
+
+	rest, err := collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{PageToken: token}))
+	require.NoError(t, err)
+	assert.Empty(t, rest)
+	assert.Len(t, box.Calls(), 4+1+1)
+}
