@@ -160,7 +160,11 @@ func validateAttachments(files []Attachment) error {
 }
 
 func tooLargeToMail(what string) error {
-	return &Error{Kind: ErrInvalidArgument, Message: what + ", and the limit is 25 MB", Hint: "link to a Drive file in the body instead"}
+	return &Error{
+		Kind:    ErrInvalidArgument,
+		Message: what + ", and the limit is 25 MB",
+		Hint:    "link to a Drive file in the body instead",
+	}
 }
 
 // validateImages rejects an image that the endpoint would silently strip.

@@ -145,7 +145,11 @@ func (t *Toolset) applyChange(ctx context.Context, p *progress) error {
 			p.started = true
 		}
 		for ; len(p.pending) > 0; p.pending = p.pending[1:] {
-			req := &gmailmcp.UpdateMessageLabelsRequest{MessageID: p.pending[0], AddLabelIDs: p.labels.add, RemoveLabelIDs: p.labels.remove}
+			req := &gmailmcp.UpdateMessageLabelsRequest{
+				MessageID:      p.pending[0],
+				AddLabelIDs:    p.labels.add,
+				RemoveLabelIDs: p.labels.remove,
+			}
 			t.memory.labelWrites.Add(1)
 			if _, err := t.client.UpdateMessageLabels(ctx, req); err != nil {
 				return err

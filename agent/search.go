@@ -90,7 +90,8 @@ func (t *Toolset) draftPage(ctx context.Context, req gmailmcp.ListDraftsRequest)
 	if err != nil {
 		return result{}, err
 	}
-	r := result{head: listHead("Each draft's id, date and first recipient:", len(page.Drafts), page.OmittedContent), limit: defaultLimit}
+	head := listHead("Each draft's id, date and first recipient:", len(page.Drafts), page.OmittedContent)
+	r := result{head: head, limit: defaultLimit}
 	for _, draft := range page.Drafts {
 		thread := draftAsThread(draft)
 		// A preview shows the sender, who is always the user here.

@@ -7,17 +7,14 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
 )
+
+var inbox = []string{gmailmcp.LabelInbox}
 
 func main() {
 	apply := flag.Bool("apply", false, "with -live, make the changes")
@@ -27,9 +24,8 @@ func main() {
 }
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) error {
-	// A second run waits here, and then sees the drafts of the first.
-	lock := flock.New(filepath.Join(os.TempDir(), "gmailmcp-triage.lock"))
-	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
+	lock, err := example.Lock(ctx, "triage") // A second run waits here, and then sees the drafts of the first.
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -41,7 +37,7 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 		drafted[draft.ThreadID] = true
 	}
 	label := sync.OnceValues(func() (*gmailmcp.Label, error) { return client.EnsureLabel(ctx, "Finance/Invoices") })
-	invoices := &gmailmcp.MessagesRequest{LabelIDs: []string{gmailmcp.LabelInbox}, Subject: "invoice", MessageFormat: gmailmcp.FormatMinimal}
+	invoices := &gmailmcp.MessagesRequest{LabelIDs: inbox, Subject: "invoice", MessageFormat: gmailmcp.FormatMinimal}
 	for m, err := range client.Messages(ctx, invoices) {
 		if m == nil && !errors.Is(err, gmailmcp.ErrWithheld) {
 			return err
@@ -63,8 +59,10 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 }
 
 // file drafts before it archives, so that a run that dies midway is finished by the next.
-func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message, label func() (*gmailmcp.Label, error), drafted map[string]bool) error {
-	thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID, MessageFormat: gmailmcp.FormatMetadataOnly})
+func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message,
+	label func() (*gmailmcp.Label, error), drafted map[string]bool) error {
+	read := &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID, MessageFormat: gmailmcp.FormatMetadataOnly}
+	thread, err := client.GetThread(ctx, read)
 	if err != nil {
 		return err
 	}
@@ -80,7 +78,7 @@ func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message, lab
 		return err
 	}
 	// By message, not by thread: mail that came since the search stays in the inbox.
-	change := &gmailmcp.UpdateMessageLabelsRequest{MessageID: m.ID, AddLabelIDs: []string{filed.LabelID}, RemoveLabelIDs: []string{gmailmcp.LabelInbox}}
+	change := &gmailmcp.UpdateMessageLabelsRequest{MessageID: m.ID, AddLabelIDs: []string{filed.LabelID}, RemoveLabelIDs: inbox}
 	_, err = client.UpdateMessageLabels(ctx, change)
 	return err
 }

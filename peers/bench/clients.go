@@ -49,7 +49,8 @@ func arguments(id string) map[string]any {
 
 func newGmailMCP(ctx context.Context, endpoint string) (*gmailmcp.Client, error) {
 	roomy := gmailmcp.NewLimiter(1 << 30) // It does its work, but never waits.
-	return gmailmcp.NewClient(ctx, option.WithEndpoint(endpoint), option.WithTokenSource(token), option.WithTelemetryDisabled(), gmailmcp.WithLimiter(roomy))
+	return gmailmcp.NewClient(ctx,
+		option.WithEndpoint(endpoint), option.WithTokenSource(token), option.WithTelemetryDisabled(), gmailmcp.WithLimiter(roomy))
 }
 
 func fromGmailMCP(t *gmailmcp.Thread) []mail {
@@ -89,7 +90,12 @@ func decodeThread(data []byte) ([]mail, error) {
 const maxReplyBytes = 1 << 28
 
 func goSDK(ctx context.Context, endpoint string) (fetcher, error) {
-	transport := &sdk.StreamableClientTransport{Endpoint: endpoint, HTTPClient: oauth2.NewClient(ctx, token), DisableStandaloneSSE: true, MaxEventSize: maxReplyBytes}
+	transport := &sdk.StreamableClientTransport{
+		Endpoint:             endpoint,
+		HTTPClient:           oauth2.NewClient(ctx, token),
+		DisableStandaloneSSE: true,
+		MaxEventSize:         maxReplyBytes,
+	}
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "bench", Version: "1"}, nil).Connect(ctx, transport, nil)
 	return func(id string) ([]mail, error) {
 		res, err := session.CallTool(ctx, &sdk.CallToolParams{Name: "get_thread", Arguments: arguments(id)})
@@ -102,14 +108,16 @@ func goSDK(ctx context.Context, endpoint string) (fetcher, error) {
 }
 
 func mcpGo(ctx context.Context, endpoint string) (fetcher, error) {
-	c, err := markclient.NewStreamableHttpClient(endpoint, marktransport.WithHTTPBasicClient(oauth2.NewClient(ctx, token)), marktransport.WithHTTPMaxMessageBytes(maxReplyBytes))
+	c, err := markclient.NewStreamableHttpClient(endpoint,
+		marktransport.WithHTTPBasicClient(oauth2.NewClient(ctx, token)), marktransport.WithHTTPMaxMessageBytes(maxReplyBytes))
 	if err != nil {
 		return nil, err
 	}
 	if err := c.Start(ctx); err != nil {
 		return nil, err
 	}
-	_, err = c.Initialize(ctx, mark.InitializeRequest{Params: mark.InitializeParams{ClientInfo: mark.Implementation{Name: "bench", Version: "1"}}})
+	hello := mark.InitializeParams{ClientInfo: mark.Implementation{Name: "bench", Version: "1"}}
+	_, err = c.Initialize(ctx, mark.InitializeRequest{Params: hello})
 	return func(id string) ([]mail, error) {
 		res, err := c.CallTool(ctx, mark.CallToolRequest{Params: mark.CallToolParams{Name: "get_thread", Arguments: arguments(id)}})
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"google.golang.org/api/option"
@@ -18,7 +17,6 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/printable"
 	"gmailmcp.example/gmailmcp/login"
-	"gmailmcp.example/gmailmcp/store"
 )
 
 var (
@@ -85,28 +83,6 @@ func account(ctx context.Context, scope string) ([]option.ClientOption, error) {
 	box.RequireApproval("send_message")
 	// A mailbox in memory has no quota to wait for.
 	return append(box.ClientOptions(), gmailmcp.WithLimiter(nil)), nil
-}
-
-// Store keeps records in dir if the program runs on Gmail. A trial keeps them in
-// memory, so that it marks no real mail as done.
-func Store(dir string) (store.Store, error) {
-	if *Live {
-		return store.Dir(dir)
-	}
-	return store.Memory(), nil
-}
-
-// OutputFile returns name on Gmail. It gives each other mailbox a file of its own,
-// so that a trial is never mixed with real mail.
-func OutputFile(name string) string {
-	switch {
-	case *Live:
-		return name
-	case *mailFile != "":
-		return *mailFile + filepath.Ext(name)
-	default:
-		return filepath.Join(os.TempDir(), "gmailmcp-made-up"+filepath.Ext(name))
-	}
 }
 
 // Printf is [fmt.Fprintf] for mail: each string argument stays on its line and
