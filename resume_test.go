@@ -142,3 +142,20 @@ func TestALoopThatStoppedInItsLastLookDoesNotReadAllPagesAgain(t *testing.T) {
 	assert.Empty(t, rest)
 	assert.Len(t, box.Calls(), 4+1+1)
 }
+
+func TestALoopThatArchivesAndGoesOnMissesNothingIfTokensAreOffsets(t *testing.T) {
+	inbox := newOffsetInbox(400)
+	req := &gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatMetadataOnly}
+	for _, searches := range []int{2, 100} {
+		c := newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(10*searches))
+		for m, err := range c.Messages(t.Context(), req) {
+			if err != nil {
+				req.PageToken = details(t, err).PageToken
+				break
+			}
+			inbox.archive(m.ID)
+		}
+	}
+	assert.NotEmpty(t, req.PageToken)
+	assert.Empty(t, inbox.ids)
+}

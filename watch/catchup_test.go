@@ -117,3 +117,14 @@ func TestCatchUpEndsWithTheHandlersErrorOrTheContexts(t *testing.T) {
 		assert.Empty(t, w.reported())
 	})
 }
+
+func TestALongBacklogOfEvenMailTakesAtMostTwiceTheSearchesOfALoop(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const threads = 3000
+		w.options.Messages.MessageFormat = gmailmcp.FormatMetadataOnly
+		w.backlog(threads, 3*time.Hour)
+		require.NoError(t, w.catchUp())
+		assert.Len(t, w.got(), threads+1, "with the one old mail")
+		assert.LessOrEqual(t, len(w.box.Calls("search_threads")), 2*threads/threadsPerPage)
+	})
+}
