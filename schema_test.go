@@ -211,13 +211,14 @@ func TestTheDocsAgreeWithTheCatalog(t *testing.T) {
 	for _, file := range []string{"thread", "message", "drafts", "send", "labels", "filters"} {
 		source += read(t, file+".go")
 	}
-	effects := map[catalog.Effect]string{catalog.Read: "read", catalog.IdempotentWrite: "write, repeated", catalog.Write: "write, never repeated"}
-	assert.Len(t, regexp.MustCompile("(?m)^\\| `[a-z_]+` \\|").FindAllString(page, -1), len(catalog.Tools))
+	effects := map[catalog.Effect]string{catalog.Read: "read", catalog.IdempotentWrite: "idempotent write", catalog.Write: "write"}
+	table := strings.Join(regexp.MustCompile("(?m)^\\| `.*").FindAllString(page, -1), "\n")
+	assert.Equal(t, 2*len(catalog.Tools), strings.Count(table, "`"), "each tool is named once")
 	for _, tool := range catalog.Tools {
 		method := methodOf(t, tool.Name).Name
-		row := fmt.Sprintf("| `%s` | `%s` | %s | %s | %d | %d |\n",
-			tool.Name, method, effects[tool.Effect], strings.Join(tool.Scopes, ", "), tool.Units, tool.Requests)
-		assert.Contains(t, page, row)
+		assert.Regexp(t, fmt.Sprintf("(?m)^\\| [^|]*`%s`[^|]* \\| %s \\| %s \\| %d \\|$",
+			tool.Name, effects[tool.Effect], strings.Join(tool.Scopes, ", "), tool.Units), page)
+		assert.Equal(t, tool.Requests == 10, regexp.MustCompile("or ten for .*`"+tool.Name+"`").MatchString(page), tool.Name)
 
 		daily := map[int]string{1: "", 10: " and ten daily requests"}[tool.Requests]
 		comment := fmt.Sprintf(`// Scope: gmail.%s\. Cost: %d units?%s\.\nfunc \(c \*Client\) %s\(`,

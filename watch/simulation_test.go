@@ -119,6 +119,10 @@ func (p *post) plainPoll() (start func() (stop func())) {
 	}
 }
 
+// Mail comes at random times on a virtual clock, one in ten as a reply to a long
+// thread. A call takes a second, and the watcher restarts every three hours. The
+// plain poll searches at even times, is told how much mail will come, and does not
+// reach back for mail that shows late.
 func TestDelayBesideAPlainPoll(t *testing.T) {
 	archiving := func(w *world) { w.then = w.archive }
 	noCounts := func(w *world) {

@@ -1,5 +1,16 @@
 // Conformance drives the client for the MCP conformance suite, which starts a
-// server and passes its URL as the last argument.
+// server and passes its URL as the last argument. The suite needs Node 22. In peers/:
+//
+//	go build -o driver ./conformance
+//	npx @modelcontextprotocol/conformance@0.2.0-alpha.12 client --command ./driver --spec-version 2026-07-28 --scenario tools_call
+//
+// The results, by scenario:
+//
+//   - tools_call passes, 2 of 2 checks.
+//   - http-standard-headers passes, 3 of 3. The rest concern methods that the client never calls.
+//   - request-metadata passes 5 of 5, but one warning makes the suite report failure.
+//     Its server refuses the protocol version once and expects another try. The
+//     client speaks one version, and reports the refusal as ErrProtocol.
 package main
 
 import (
