@@ -53,7 +53,7 @@ func (r *ListDraftsRequest) normalize() {
 }
 
 func (r *ListDraftsRequest) validate() error {
-	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
+	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize), validatePageToken(r.PageToken))
 }
 
 // A ListDraftsResponse is one page of drafts.

@@ -90,10 +90,9 @@ type Error struct {
 	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
 	// PageToken is set on an error that ends a loop early. Give it to the same
-	// request, in any process, to go on as if the loop had not stopped: what was
-	// yielded without an error does not come again. To that end it holds the ids
-	// of those items, at about 14 bytes each. It is empty if the loop has to start
-	// from the top.
+	// request, in any process, to go on from there: what was yielded without an
+	// error does not come again. To that end it holds the ids of those items, at
+	// about 14 bytes each. It is empty if the loop has to start from the top.
 	PageToken string
 }
 

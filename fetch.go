@@ -26,7 +26,7 @@ type FetchThreadsRequest struct {
 	Query         string
 	IncludeTrash  bool
 	MessageFormat MessageFormat
-	// Limit is the most threads to fetch, after Skip. Zero means all.
+	// Limit is the most threads to fetch in one run, after Skip. Zero means all.
 	Limit int
 	// Concurrency is how many threads are fetched, and held, at once. Zero means 8.
 	Concurrency int
@@ -229,7 +229,7 @@ func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fet
 		yield(nil, f.walk.endedBy(err, f.resumeAt))
 		return false
 	}
-	if f.failedThreads == 0 {
+	if threadWasRead(results) {
 		delete(f.walk.owed, threadID)
 	}
 	for _, r := range results {
@@ -249,6 +249,11 @@ func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fet
 	return true
 }
 
+func threadWasRead[T any](results []fetched[T]) bool {
+	wasRead := func(r fetched[T]) bool { return r.err == nil || r.isolated }
+	return len(results) == 0 || slices.ContainsFunc(results, wasRead)
+}
+
 // fatalError counts the threads that fail in a row, and returns the error that
 // ends the loop, if any.
 func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error {
@@ -260,8 +265,7 @@ func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error
 			return r.err
 		}
 	}
-	wasRead := func(r fetched[T]) bool { return r.err == nil || r.isolated }
-	if len(results) == 0 || slices.ContainsFunc(results, wasRead) {
+	if threadWasRead(results) {
 		f.failedThreads = 0
 		return nil
 	}

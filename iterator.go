@@ -89,20 +89,31 @@ func (l listing[T]) all(ctx context.Context, c *Client) iter.Seq2[*T, error] {
 	}
 }
 
-// A walk is one run of a loop over a listing.
+// A walk is one run of a loop over a listing. resume.go lets a later run go on from it.
 type walk[T any] struct {
 	listing[T]
 	client  *Client
 	at      bookmark.Position // of the page in hand
 	fromTop bool
 	seen    sync.Map // the version of each item not to yield again, by id
-	// owed has the ids in seen whose items the caller has not got. A later run yields them.
-	owed     map[string]bool
-	withheld map[OmissionReason]int
+	// moved has the ids that the pass under way, if it is not the first, found new or changed.
+	moved map[string]bool
+	// owed has the ids in seen whose items the caller has not got.
+	owed map[string]bool
+	// inherited has the ids that only an earlier run has met.
+	inherited map[string]int64
+	// withheld is the most that any pass has counted, since each meets the same mail.
+	withheld bookmark.Counts
 }
 
 func (l listing[T]) newWalk(c *Client) *walk[T] {
-	return &walk[T]{listing: l, client: c.forJob(l.origin), owed: map[string]bool{}, withheld: map[OmissionReason]int{}}
+	return &walk[T]{
+		listing:  l,
+		client:   c.forJob(l.origin),
+		moved:    map[string]bool{},
+		owed:     map[string]bool{},
+		withheld: bookmark.Counts{},
+	}
 }
 
 // pages yields the new items of each page. An error is the last thing yielded.
@@ -124,39 +135,13 @@ func (w *walk[T]) pages(ctx context.Context) iter.Seq2[[]*T, error] {
 			if mayHaveMissed := w.pass(ctx, yield); !mayHaveMissed || !w.canRestart() {
 				return
 			}
-			w.at.Page, w.at.Again = "", true
+			w.at = w.at.Top()
+			w.at.Again = true
+			clear(w.moved)
 		}
 		message := fmt.Sprintf("the listing still changed after %d passes, so it may be incomplete", maxPasses)
 		yield(nil, w.endedBy(&Error{Kind: ErrProtocol, Message: message, Hint: "bound the search with Before"}, w.at))
 	}
-}
-
-// open sets the walk to where its request's token points.
-func (w *walk[T]) open() error {
-	start, err := bookmark.Parse(w.start)
-	if err != nil {
-		e := asError(withTool(w.origin.Tool.Name, invalid("PageToken", "%v", err)))
-		e.PageToken = w.start
-		return e
-	}
-	w.at, w.fromTop = start.Position, start.FromTop
-	for id, version := range start.Seen {
-		w.seen.Store(id, version)
-	}
-	return nil
-}
-
-// tokenAt returns what open needs to go on from a page, in a later run.
-func (w *walk[T]) tokenAt(at bookmark.Position) string {
-	seen := map[string]int64{}
-	for id, version := range w.seen.Range {
-		seen[id.(string)] = version.(int64)
-	}
-	maps.DeleteFunc(seen, func(id string, _ int64) bool { return w.owed[id] })
-	if w.version == nil || at.Page == "" && len(seen) == 0 { // The page says it all.
-		return at.Page
-	}
-	return bookmark.Bookmark{Position: at, FromTop: w.fromTop, Seen: seen}.Token()
 }
 
 // canRestart reports whether a further pass is of use. One that needed a stored
@@ -170,39 +155,41 @@ func (w *walk[T]) canRestart() bool {
 // goes on and items may have moved past it.
 func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHaveMissed bool) {
 	tokens := map[string]bool{}
-	withheld := map[OmissionReason]int{}
 	emptyPages, foundNew := 0, false
-	first, startsBelowTop := !w.at.Again, w.at.Page != ""
+	// Items may have jumped above a pass that an earlier run began.
+	startsBelowTop := w.at.Page != ""
 	for {
-		tokens[w.at.Page] = true
 		p, err := w.fetchPage(ctx)
+		if len(tokens) == 0 && w.lostPlace(err) {
+			w.at = w.at.Top()
+			continue
+		}
 		if err != nil {
 			yield(nil, w.endedBy(err, w.at))
 			return false
 		}
-		p.omitted.addTo(withheld)
-		for reason, count := range withheld { // Each pass meets the same withheld mail.
-			w.withheld[reason] = max(w.withheld[reason], count)
-		}
+		tokens[w.at.Page] = true
+		withheld := w.countWithheld(p.omitted)
 		for _, id := range p.written {
 			w.seen.LoadOrStore(id, justWritten)
 		}
 		endsUnmoved := len(p.items) > 0 && w.unmoved(p.items[len(p.items)-1])
-		items, newIDs := w.unseen(p.items, first)
+		inherited := len(w.inherited)
+		items, newIDs := w.unseen(p.items)
 		if !yield(items, nil) {
 			return false
 		}
 
 		foundNew = foundNew || newIDs > 0
 		emptyPages++
-		if newIDs > 0 || !first && len(p.items) > 0 {
+		if newIDs > 0 || len(w.inherited) < inherited || w.at.Again && len(p.items) > 0 {
 			emptyPages = 0
 		}
-		caughtUp := !first && newIDs == 0 && endsUnmoved
+		caughtUp := w.at.Again && newIDs == 0 && endsUnmoved
 		if p.next == "" || caughtUp {
 			return startsBelowTop || len(tokens) > 1 && foundNew
 		}
-		w.at.Page = p.next
+		w.at.Page, w.at.Withheld = p.next, withheld
 		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
 			yield(nil, w.endedBy(err, w.at))
 			return false
@@ -225,15 +212,19 @@ func (w *walk[T]) fetchPage(ctx context.Context) (page[T], error) {
 
 // unseen returns the items to yield, and how many of them have an id. Items
 // without one cannot be told apart, so only the first pass yields them.
-func (w *walk[T]) unseen(all []*T, firstPass bool) (items []*T, withID int) {
+func (w *walk[T]) unseen(all []*T) (items []*T, withID int) {
 	for _, item := range all {
 		id := w.id(item)
 		if id == "" {
-			if firstPass {
+			if !w.at.Again {
 				items = append(items, item)
 			}
 			continue
 		}
+		if w.at.Again && !w.unmoved(item) {
+			w.moved[id] = true
+		}
+		delete(w.inherited, id)
 		if _, seen := w.seen.Swap(id, w.versionOf(item)); !seen {
 			items = append(items, item)
 			withID++
@@ -242,10 +233,10 @@ func (w *walk[T]) unseen(all []*T, firstPass bool) (items []*T, withID int) {
 	return items, withID
 }
 
-// unmoved reports whether an item is as it was when it was last seen.
+// unmoved reports whether an item is as it was before this pass began.
 func (w *walk[T]) unmoved(item *T) bool {
 	was, seen := w.seen.Load(w.id(item))
-	return seen && (was == int64(0) || was == w.versionOf(item))
+	return seen && !w.moved[w.id(item)] && (was == int64(0) || was == w.versionOf(item))
 }
 
 func (w *walk[T]) versionOf(item *T) int64 {
@@ -273,15 +264,27 @@ func endlessPaging(tokenRepeats bool, emptyPages int, explained bool) error {
 	}
 }
 
-// endedBy completes an error that ends the loop early.
-func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
-	e := asError(err)
-	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
-	e.PageToken = w.tokenAt(resumeAt)
-	if len(w.withheld) > 0 {
-		e.Withheld = w.withheld
+// countWithheld returns what this pass has counted, with the page in hand.
+func (w *walk[T]) countWithheld(onPage *OmittedContent) bookmark.Counts {
+	counts := bookmark.Counts{}
+	maps.Copy(counts, w.at.Withheld)
+	onPage.addTo(counts)
+	for reason, count := range counts {
+		w.withheld[reason] = max(w.withheld[reason], count)
 	}
-	return e
+	return counts
+}
+
+// withheldByReason returns nil if nothing was withheld.
+func (w *walk[T]) withheldByReason() map[OmissionReason]int {
+	if len(w.withheld) == 0 {
+		return nil
+	}
+	counts := map[OmissionReason]int{}
+	for reason, count := range w.withheld {
+		counts[OmissionReason(reason)] = count
+	}
+	return counts
 }
 
 // withheldError returns nil if nothing was withheld.
@@ -294,7 +297,7 @@ func (w *walk[T]) withheldError() error {
 		counts = append(counts, fmt.Sprintf("%d for %s", w.withheld[reason], reason))
 	}
 	hint := "it can be read in Gmail"
-	if w.withheld[OmissionDataProtectionPolicy] > 0 {
+	if w.withheld[string(OmissionDataProtectionPolicy)] > 0 {
 		hint = "it may only need an approval: search once on DefaultEndpoint and answer \"always\"; otherwise " + hint
 	}
 	return &Error{
@@ -302,20 +305,20 @@ func (w *walk[T]) withheldError() error {
 		Kind:     ErrWithheld,
 		Message:  "at least " + strings.Join(counts, ", "),
 		Hint:     hint,
-		Withheld: w.withheld,
+		Withheld: w.withheldByReason(),
 	}
 }
 
-func (o *OmittedContent) addTo(withheld map[OmissionReason]int) {
+func (o *OmittedContent) addTo(withheld bookmark.Counts) {
 	if o == nil {
 		return
 	}
 	// Its presence alone means that at least one item is missing.
 	if len(o.OmittedReasonCounts) == 0 {
-		withheld[OmissionUnspecified]++
+		withheld[string(OmissionUnspecified)]++
 	}
 	for _, c := range o.OmittedReasonCounts {
-		withheld[cmp.Or(c.Reason, OmissionUnspecified)] += max(1, c.OmittedCount)
+		withheld[string(cmp.Or(c.Reason, OmissionUnspecified))] += max(1, c.OmittedCount)
 	}
 }
 

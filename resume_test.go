@@ -81,26 +81,109 @@ func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) 
 }
 
 func TestALoopThatGoesOnDoesNotYieldWhatItsEarlierRunSent(t *testing.T) {
+	for _, stopAfter := range []int{30, 70} { // on the top page, and below it
+		synctest.Test(t, func(t *testing.T) {
+			box, sender := newMailbox(t, noPacing)
+			addSingleThreads(box, 120)
+			box.FailNext("get_message", append(repeated(gmailmcptest.Fault{}, stopAfter), gmailmcptest.DailyQuota())...)
+			req := new(gmailmcp.FetchThreadsRequest)
+			for range 2 {
+				for _, err := range clientOf(t, box, noPacing).FetchThreads(t.Context(), req) {
+					if err != nil {
+						req.PageToken = details(t, err).PageToken
+						break
+					}
+					require.NoError(t, errOf(sender.SendMessage(t.Context(), hello)))
+				}
+				time.Sleep(24 * time.Hour)
+			}
+			assert.NotEmpty(t, req.PageToken)
+			assert.Len(t, box.Sent(), 120)
+		})
+	}
+}
+
+// addSingleThreads adds threads of one message, a second apart, and returns their ids oldest first.
+func addSingleThreads(box *gmailmcptest.Server, n int) (ids []string) {
+	for range n {
+		ids = append(ids, addThread(box, 1))
+		time.Sleep(time.Second)
+	}
+	return ids
+}
+
+func TestALoopThatGoesOnYieldsSentMailThatASlowClockTakesForNew(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		box, sender := newMailbox(t, noPacing)
-		for range 120 {
-			addThread(box, 1)
+		box, c := newMailbox(t, noPacing)
+		for range 3 {
+			box.AddMessage(gmailmcp.Message{LabelIDs: []string{gmailmcp.LabelSent}, Date: time.Now().Add(time.Minute)})
 		}
-		box.FailNext("get_message", append(repeated(gmailmcptest.Fault{}, 70), gmailmcptest.DailyQuota())...)
-		req := new(gmailmcp.FetchThreadsRequest)
+		box.FailNext("get_message", gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+		before, err := collect(c.FetchThreads(t.Context(), &gmailmcp.FetchThreadsRequest{Concurrency: 1}))
+		after, err := collect(c.FetchThreads(t.Context(), &gmailmcp.FetchThreadsRequest{PageToken: details(t, err).PageToken}))
+		require.NoError(t, err)
+		assert.Len(t, append(before, after...), 3)
+	})
+}
+
+func TestALoopThatStoppedOnTheTopPageOfItsLastLookFindsWhatLiesBelow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t, noPacing)
+		ids := addSingleThreads(box, 200)
+		replyTo := func(threadIDs []string) {
+			for _, id := range threadIDs {
+				box.AddMessage(gmailmcp.Message{ThreadID: id})
+				time.Sleep(time.Second)
+			}
+		}
+		var got []string
+		req := &gmailmcp.FetchThreadsRequest{Concurrency: 1}
 		for range 2 {
-			for _, err := range clientOf(t, box, noPacing).FetchThreads(t.Context(), req) {
+			for thread, err := range c.FetchThreads(t.Context(), req) {
 				if err != nil {
 					req.PageToken = details(t, err).PageToken
+					replyTo(ids[190:195]) // These push the rest of the page down.
 					break
 				}
-				require.NoError(t, errOf(sender.SendMessage(t.Context(), hello)))
+				switch got = append(got, thread.ID); len(got) {
+				case 10:
+					replyTo(ids[:60])
+				case 140 + 45:
+					box.FailNext("get_thread", gmailmcptest.DailyQuota())
+				}
 			}
-			time.Sleep(24 * time.Hour)
 		}
 		assert.NotEmpty(t, req.PageToken)
-		assert.Len(t, box.Sent(), 120)
+		assert.ElementsMatch(t, ids, got)
 	})
+}
+
+func TestALoopThatGoesOnCountsWithheldMailOfBothRunsOnce(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 200)
+	for _, i := range []int{3, 60, 80, 170} {
+		box.Withhold(ids[i], gmailmcp.OmissionSpam)
+	}
+	box.FailNext("get_message", append(repeated(gmailmcptest.Fault{}, 60), gmailmcptest.DailyQuota())...)
+	req := new(gmailmcp.FetchThreadsRequest)
+	req.PageToken = details(t, errOf(collect(c.FetchThreads(t.Context(), req)))).PageToken
+	require.NotEmpty(t, req.PageToken)
+
+	err := errOf(collect(c.FetchThreads(t.Context(), req)))
+	assertKinds(t, err, gmailmcp.ErrWithheld)
+	assert.Equal(t, map[gmailmcp.OmissionReason]int{gmailmcp.OmissionSpam: 4}, details(t, err).Withheld)
+}
+
+func TestALoopWhosePageHasExpiredStartsFromTheTopAndRepeatsNothing(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 1300)
+	box.FailNext("search_threads", append(repeated(gmailmcptest.Fault{}, 24), gmailmcptest.DailyQuota())...)
+	before, err := collect(c.Threads(t.Context(), nil))
+
+	box.FailNext("search_threads", gmailmcptest.ToolError(200, "Invalid pageToken"))
+	after, err := collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{PageToken: details(t, err).PageToken}))
+	require.NoError(t, err)
+	assert.Equal(t, ids, threadIDs(append(before, after...)))
 }
 
 // stopAfterAPage returns the token of a loop that ran out of quota on its second page.
@@ -118,27 +201,50 @@ func TestALoopsTokenAlsoNamesItsPageToASingleCall(t *testing.T) {
 	assert.Equal(t, ids[50:], threadIDs(page.Threads))
 }
 
-func TestATokenThatWasCutShortIsRefusedWithNoRequest(t *testing.T) {
+func TestATokenThatIsCutShortOrOfAnotherRequestIsRefusedWithNoRequest(t *testing.T) {
 	box, c := newMailbox(t, noPacing)
 	addThreads(box, 60)
 	token := stopAfterAPage(t, box, c)
-	for name, loop := range threadLoops {
-		for _, err := range loop(t.Context(), c, token[:255]) {
+	for cause, errs := range map[string][]error{
+		"is cut short": {
+			errOf(collect(c.FetchThreads(t.Context(), &gmailmcp.FetchThreadsRequest{PageToken: token[:255]}))),
+			errOf(c.SearchThreads(t.Context(), &gmailmcp.SearchThreadsRequest{PageToken: token[:255]})),
+			errOf(c.ListDrafts(t.Context(), &gmailmcp.ListDraftsRequest{PageToken: token[:255]})),
+		},
+		"another query": {
+			errOf(collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{Query: "plans", PageToken: token}))),
+			errOf(collect(c.Drafts(t.Context(), &gmailmcp.ListDraftsRequest{PageToken: token}))),
+		},
+	} {
+		for _, err := range errs {
 			assertKinds(t, err, gmailmcp.ErrInvalidArgument)
-			assert.ErrorContains(t, err, "PageToken is cut short", name)
+			assert.ErrorContains(t, err, cause)
 		}
 	}
 	assert.Len(t, box.Calls(), 2)
 }
 
+func TestALoopOverDraftsGoesOnFromItsToken(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	for range 120 {
+		box.AddDraft(gmailmcp.Draft{})
+	}
+	box.FailNext("list_drafts", gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+	before, err := collect(c.Drafts(t.Context(), nil))
+	after, err := collect(c.Drafts(t.Context(), &gmailmcp.ListDraftsRequest{PageToken: details(t, err).PageToken}))
+	require.NoError(t, err)
+	assert.Len(t, before, 50)
+	assert.Len(t, after, 70)
+}
+
 func TestALoopThatStoppedInItsLastLookDoesNotReadAllPagesAgain(t *testing.T) {
 	box, c := newMailbox(t, noPacing)
-	addThreads(box, 200)
+	box.Withhold(addThreads(box, 200)[170], gmailmcp.OmissionSpam)
 	box.FailNext("search_threads", append(repeated(gmailmcptest.Fault{}, 4), gmailmcptest.DailyQuota())...)
 	token := details(t, errOf(collect(c.Threads(t.Context(), nil)))).PageToken
 
 	rest, err := collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{PageToken: token}))
-	require.NoError(t, err)
+	assertKinds(t, err, gmailmcp.ErrWithheld)
 	assert.Empty(t, rest)
 	assert.Len(t, box.Calls(), 4+1+1)
 }

@@ -44,7 +44,7 @@ type MessagesRequest struct {
 	// MessageFormat is what to yield. [FormatMetadataOnly] and [FormatMinimal]
 	// cost the least, since the search's previews mostly hold them.
 	MessageFormat MessageFormat
-	// Limit is the most messages to yield. Zero means all.
+	// Limit is the most messages to yield in one run. Zero means all.
 	Limit int
 	// PageToken goes on from where an error ended the loop; see [Error.PageToken].
 	PageToken string

@@ -61,7 +61,7 @@ func (r *SearchThreadsRequest) normalize() {
 }
 
 func (r *SearchThreadsRequest) validate() error {
-	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize))
+	return cmp.Or(validateQuery("query", r.Query), validatePageSize(r.PageSize), validatePageToken(r.PageToken))
 }
 
 // A SearchThreadsResponse is one page of previews.
@@ -129,9 +129,9 @@ func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookm
 		return page[Thread]{}, err
 	}
 	found := page[Thread]{items: res.Threads, next: res.NextPageToken, omitted: res.OmittedContent}
-	if !at.Again {
+	if !at.Again && !at.Resumed {
 		if at.Page == "" {
-			found.began = correctClock(at.Began, res.Threads)
+			found.began = correctClock(at.Began, res.Threads, req.View)
 		}
 		return found, nil
 	}
@@ -146,16 +146,21 @@ func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookm
 	return found, nil
 }
 
-// correctClock allows for a local clock that runs fast. Every thread below the
-// top page began no later than the last message of any thread on it.
-func correctClock(began time.Time, top []*Thread) time.Time {
-	i := slices.IndexFunc(top, holdsAll)
-	if i < 0 {
-		return began
+// correctClock returns when a loop began by Gmail's clock, given its first page.
+func correctClock(began time.Time, top []*Thread, view ThreadView) time.Time {
+	// The local clock may run fast. Every thread below the top page began no later
+	// than the last message of any thread on it.
+	if i := slices.IndexFunc(top, holdsAll); i >= 0 {
+		last := top[i].Messages[top[i].MessageCount-1].InternalDate
+		if !last.IsZero() && last.Before(began) {
+			began = last.Add(time.Millisecond)
+		}
 	}
-	last := top[i].Messages[top[i].MessageCount-1].InternalDate
-	if !last.IsZero() && last.Before(began) {
-		return last.Add(time.Millisecond)
+	// Or it may run slow. A thread on this page is older than the loop.
+	for _, thread := range top {
+		if startedByUser(thread, view, began) {
+			began = thread.Messages[0].InternalDate.Add(time.Millisecond)
+		}
 	}
 	return began
 }

@@ -7,7 +7,9 @@ package bookmark
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"io"
 	"strings"
@@ -19,20 +21,45 @@ import (
 // A Bookmark is where a loop stopped.
 type Bookmark struct {
 	Position
+	// Request is the [Digest] of the request that the loop is for.
+	Request string `json:"request"`
 	// FromTop means that the loop began at the top, and so should yield all that it has not seen.
 	FromTop bool `json:"fromTop,omitzero"`
 	// Seen has the version of each item not to yield again, by id.
 	Seen map[string]int64 `json:"seen,omitempty"`
+	// Moved has the ids that the unfinished pass found new or changed.
+	Moved map[string]bool `json:"moved,omitempty"`
+	// MostWithheld is the most that any pass has counted.
+	MostWithheld Counts `json:"mostWithheld,omitempty"`
 }
+
+// Counts are of withheld items, by reason.
+type Counts map[string]int
 
 // A Position is a page within a pass of a loop.
 type Position struct {
 	// Page is the endpoint's token, or empty for the top.
 	Page string `json:"page,omitzero"`
+	// Withheld is what the pages above it counted.
+	Withheld Counts `json:"withheld,omitempty"`
 	// Again means that a first pass has reached the end, and this one looks for what moved.
 	Again bool `json:"again,omitzero"`
 	// Began is when the loop's first run began.
 	Began time.Time `json:"began"`
+	// Resumed means that this is a later run.
+	Resumed bool `json:"-"`
+}
+
+// Top returns the first page of the same pass.
+func (p Position) Top() Position {
+	p.Page, p.Withheld = "", nil
+	return p
+}
+
+// Digest names a request without showing its query.
+func Digest(request []byte) string {
+	sum := sha256.Sum256(request)
+	return hex.EncodeToString(sum[:8])
 }
 
 const (
@@ -73,6 +100,7 @@ func Parse(token string) (Bookmark, error) {
 	if err := json.UnmarshalRead(io.LimitReader(r, maxBytes), &b); err != nil {
 		return Bookmark{}, errDamaged
 	}
+	b.Resumed = true
 	return b, nil
 }
 

@@ -12,12 +12,21 @@ import (
 )
 
 var sample = Bookmark{
-	Position: Position{Page: "0871", Again: true, Began: time.Date(2027, time.January, 1, 9, 30, 0, 0, time.UTC)},
-	FromTop:  true,
-	Seen:     map[string]int64{"18c2f0a1b2c3d4e5": 2, "18c2f0a1b2c3d4e6": -1},
+	Position: Position{
+		Page:     "0871",
+		Withheld: Counts{"SPAM": 1},
+		Again:    true,
+		Began:    time.Date(2027, time.January, 1, 9, 30, 0, 0, time.UTC),
+		Resumed:  true,
+	},
+	Request:      Digest([]byte("a request")),
+	FromTop:      true,
+	Seen:         map[string]int64{"18c2f0a1b2c3d4e5": 2, "18c2f0a1b2c3d4e6": -1},
+	Moved:        map[string]bool{"18c2f0a1b2c3d4e5": true},
+	MostWithheld: Counts{"SPAM": 3},
 }
 
-const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_1zKMQ6CQBAF0Lv8ejf5M6jgnIPKbsBhY-FCUCuyd7eysX15BzYvAQOHXpDgxR8V9t4_kTBF8QqDUvtMyZSRV-to5A0Jy74-x3X77VdEhR2QYdaFLpPO3f0UZ5imf7zAsrT2DQAA__9dXqzrfgAAAA"
+const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yPTUrFQBCE71LrCfR0fO_F3nkAQTAguOvJ9CQB82My0UXI3SWCG3VbVH1VtWPW1iCg6ubh8NnnrrO3CNnx_PTwCPGHg7baj5C8bOYQrNURAia-FeQL8jXdS0lC9AqHxd43WzMEmigk1suVowZjhUNapqGe5h_UajaeTb5qOJH6wE0Z7-wCYfdbvEKKc8swfVj8P3RCvx1rfvnzozyOrwAAAP__IrvvV-0AAAA"
 
 func TestABookmarkOpensAsItWasWrittenOrSaved(t *testing.T) {
 	for _, token := range []string{sample.Token(), sampleVersion1, " " + sampleVersion1 + "\r\n"} {
