@@ -2,6 +2,8 @@ package gmailmcptest
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +25,8 @@ var errTooLarge = fmt.Errorf("it is over %d MiB", maxMessageBytes>>20)
 // AddEML delivers one mail from its MIME source, such as an .eml file, and
 // returns it as [Server.AddMessage] does. It joins the thread of any mail that
 // it is related to by References or In-Reply-To, and lands unread in the inbox,
-// after the filters. Lines end in "\n" in its bodies, however they did in r.
+// after the filters. Lines end in "\n" in its bodies, however they did in r. Its
+// id comes from its content, so it is the same on every Server.
 //
 // A mail from Google Takeout keeps its thread and its labels instead, and a
 // draft among them stays a draft.
@@ -136,7 +139,18 @@ func parseImport(source []byte, separator string) (*importedMail, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.ID = contentID(m)
 	return &importedMail{message: m, takeout: exported}, nil
+}
+
+// contentID keeps a mail's id whatever else is imported, so that a program which
+// stores ids can be run again on a later export.
+func contentID(m *message) string {
+	h := sha256.New()
+	for _, part := range []string{m.headers.messageID, m.Sender, m.Date.UTC().String(), m.Subject, m.PlaintextBody, m.HTMLBody} {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:8])
 }
 
 // arrival is when Gmail took a mail in. Takeout gives it on the "From "
@@ -160,6 +174,9 @@ func arrival(date time.Time, separator string) time.Time {
 func isPlausible(date time.Time) bool { return date.Unix() > 0 && date.UTC().Year() <= 9999 }
 
 func (b *mailbox) importMail(mail *importedMail) {
+	if b.messages[mail.ID] != nil { // A second copy of a mail gets an id of its own.
+		mail.ID = ""
+	}
 	if mail.takeout != nil {
 		mail.ThreadID = mail.takeout.threadID
 		mail.LabelIDs = b.takeoutLabelIDs(mail.takeout.labels)

@@ -169,3 +169,20 @@ func FuzzAddMbox(f *testing.F) {
 		assert.LessOrEqual(t, len(allThreads(t, c)), added)
 	})
 }
+
+func TestAnImportedMailKeepsItsIDWhateverElseIsImported(t *testing.T) {
+	const ann, bo = "From: ann@example.com\nSubject: Hello\n\nOne", "From: ann@example.com\nSubject: Hello\n\nTwo"
+	idsOf := func(mails ...string) (ids []string) {
+		box := gmailmcptest.NewServer()
+		for _, mail := range mails {
+			m, err := box.AddEML(strings.NewReader(mail))
+			require.NoError(t, err)
+			ids = append(ids, m.ID)
+		}
+		return ids
+	}
+	ids := idsOf(bo, ann, ann)
+	assert.Equal(t, idsOf(ann)[0], ids[1])
+	assert.NotEqual(t, ids[0], ids[1])
+	assert.NotEqual(t, ids[1], ids[2], "a second copy is a mail of its own")
+}
