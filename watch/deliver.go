@@ -26,27 +26,17 @@ func (w *watcher) deliver(ctx context.Context) error {
 
 func (w *watcher) deliverOne(ctx context.Context, e *entry) error {
 	m, err := w.read(ctx, e)
-	if endsRun(err) {
-		return err
-	}
 	if err != nil {
-		return w.putAside(ctx, e, reading, err)
+		return w.readFailed(ctx, e, err)
 	}
 	if match := w.Messages.Match; match == nil || match(m) {
 		if err := w.callHandler(m); err != nil {
-			return w.handlerFailed(ctx, e, err)
+			return fatalError{fmt.Errorf("handling message %s: %w", e.ID, err)}
 		}
 		w.counts.handled++
 	}
 	e.Done, e.Retry, e.message = true, retry{}, nil
 	return w.save()
-}
-
-func (w *watcher) handlerFailed(ctx context.Context, e *entry, err error) error {
-	if _, isLater := errors.AsType[laterError](err); isLater && !isLockedOut(err) {
-		return w.putAside(ctx, e, handling, err)
-	}
-	return fatalError{fmt.Errorf("handling message %s: %w", e.ID, err)}
 }
 
 // callHandler notes the mail that the handler sends. One that was given its own
@@ -75,22 +65,13 @@ func (w *watcher) read(ctx context.Context, e *entry) (*gmailmcp.Message, error)
 	return w.client.GetMessage(ctx, &gmailmcp.GetMessageRequest{MessageID: e.ID, MessageFormat: w.Messages.MessageFormat})
 }
 
-// A step is what failed for a message, in the word that a report uses.
-type step string
-
-const (
-	reading  step = "read"
-	handling step = "handled"
-)
-
-// putAside keeps a message from holding up the others. It returns an error if
-// the next would probably fail too.
-func (w *watcher) putAside(ctx context.Context, e *entry, failed step, err error) error {
-	if mustWait(ctx, err) { // The message is not the cause.
+// readFailed puts a message aside, so that it does not hold up the others. It
+// returns an error if the next read would probably fail too.
+func (w *watcher) readFailed(ctx context.Context, e *entry, err error) error {
+	if mustWait(ctx, err) || endsRun(err) { // The message is not the cause.
 		return err
 	}
-	e.Done = !w.postpone("message "+e.ID, failed, &e.Retry, err)
-	e.message = nil // The handler may have changed it, and its labels will be out of date.
+	e.Done = !w.postpone("message "+e.ID, &e.Retry, err)
 	if err := w.save(); err != nil {
 		return err
 	}
@@ -124,22 +105,22 @@ func (w *watcher) retryThreads(ctx context.Context) error {
 }
 
 func (w *watcher) postponeThread(t *failedThread, err error) {
-	if w.postpone("thread "+t.ID, reading, &t.Retry, err) {
+	if w.postpone("thread "+t.ID, &t.Retry, err) {
 		w.progress.Threads = append(w.progress.Threads, t)
 	}
 }
 
-// postpone plans another try of a step that failed, or reports false if there is
+// postpone plans another try of a read that failed, or reports false if there is
 // to be none. It tells the user of the first failure and of the last.
-func (w *watcher) postpone(what string, failed step, r *retry, err error) bool {
+func (w *watcher) postpone(what string, r *retry, err error) bool {
 	// The endpoint never gives the source of a mail with attachments.
-	hasNoSource := failed == reading && w.Messages.MessageFormat == gmailmcp.FormatRaw && errors.Is(err, gmailmcp.ErrInvalidArgument)
+	hasNoSource := w.Messages.MessageFormat == gmailmcp.FormatRaw && errors.Is(err, gmailmcp.ErrInvalidArgument)
 	if hasNoSource || errors.Is(err, gmailmcp.ErrDenied) || !r.postpone() {
-		w.report(fmt.Errorf("%s cannot be %s, and is skipped for good: %w", what, failed, err))
+		w.report(fmt.Errorf("%s cannot be read, and is skipped for good: %w", what, err))
 		return false
 	}
 	if r.Failures == 1 {
-		w.report(fmt.Errorf("%s cannot be %s now, and will be tried again for a week: %w", what, failed, err))
+		w.report(fmt.Errorf("%s cannot be read now, and will be tried again for a week: %w", what, err))
 	}
 	return true
 }

@@ -2,14 +2,12 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/storetest"
@@ -131,69 +129,4 @@ func TestAHandlerIsNotGivenItsOwnReplies(t *testing.T) {
 		assert.Equal(t, want, w.got())
 		assert.Len(t, w.box.Sent(), len(want))
 	})
-}
-
-// failOn has the handler return err for one message, and counts how often.
-func (w *world) failOn(id string, err error) (tries *int) {
-	tries = new(int)
-	w.then = func(_ context.Context, m *gmailmcp.Message) error {
-		if m.ID != id {
-			return nil
-		}
-		*tries++
-		return err
-	}
-	return tries
-}
-
-func TestAMessageThatTheHandlerLeavesForLaterHoldsUpNothingAndComesAgain(t *testing.T) {
-	causes := []error{
-		errors.New("the model is confused"),
-		&gmailmcp.Error{Kind: gmailmcp.ErrInvalidArgument, Message: "nobody is left to reply to"},
-		&gmailmcp.Error{Kind: gmailmcp.ErrNotAllowed},
-	}
-	for _, cause := range causes {
-		inWorld(t, func(t *testing.T, w *world) {
-			w.options.Messages.MessageFormat = gmailmcp.FormatMinimal
-			ids := w.backlog(3, time.Minute)
-			tries := w.failOn(ids[0], fmt.Errorf("replying: %w", Later(cause)))
-			w.runFor(time.Hour)
-			assert.Equal(t, ids[1:], w.got())
-			assert.Equal(t, 4, *tries)
-			require.Len(t, w.reports, 1)
-			assert.ErrorIs(t, w.reports[0], cause)
-			assert.Contains(t, w.reported(), "message "+ids[0]+" cannot be handled now")
-
-			w.failOn(ids[0], Later(nil))
-			w.runFor(2 * time.Hour)
-			assert.Equal(t, []string{ids[1], ids[2], ids[0]}, w.got())
-		})
-	}
-}
-
-func TestLaterGivesUpAloudAfterAWeekOrADenial(t *testing.T) {
-	for cause, wantTries := range map[error]int{errors.New("again"): maxFailures, gmailmcp.ErrDenied: 1} {
-		inWorld(t, func(t *testing.T, w *world) {
-			w.options.RequestsPerDay = 200
-			id := w.backlog(1, time.Minute)[0]
-			tries := w.failOn(id, Later(cause))
-			w.runFor(9 * day)
-			assert.Equal(t, wantTries, *tries)
-			assert.Contains(t, w.reported(), "message "+id+" cannot be handled, and is skipped for good")
-		})
-	}
-}
-
-func TestLaterDoesNotBlameAMessageForWhatWouldStopAnyOther(t *testing.T) {
-	for _, cause := range []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrUnauthenticated, gmailmcp.ErrApprovalRequired} {
-		inWorld(t, func(t *testing.T, w *world) {
-			ids := w.backlog(2, time.Minute)
-			w.failOn(ids[0], Later(cause))
-			require.ErrorIs(t, w.catchUp(), cause)
-
-			w.then = nil
-			require.NoError(t, w.catchUp())
-			assert.Equal(t, ids, w.got())
-		})
-	}
 }

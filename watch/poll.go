@@ -59,37 +59,17 @@ func newWatcher(c *gmailmcp.Client, s store.Store, o Options, held *lease.Held[p
 	}
 }
 
-// start notes where a first run begins, and holds back a crash loop.
-func (w *watcher) start(ctx context.Context) error {
+// run polls until ctx ends, or until an error that waiting cannot fix.
+func (w *watcher) run(ctx context.Context) error {
 	w.progress.begin(w.Since)
 	if err := w.save(); err != nil {
 		return err
 	}
-	return w.budget.awaitStart(ctx)
-}
-
-// catchUp polls once. It searches whatever the counts say, since they are only a hint.
-func (w *watcher) catchUp(ctx context.Context) error {
-	if err := w.start(ctx); err != nil {
-		return err
-	}
-	w.caughtUp = false
-	if err := w.poll(ctx); err != nil {
-		return err
-	}
-	if n := w.progress.countWaiting(); n > 0 {
-		return fmt.Errorf("some mail is put aside, and a later call will try it again (messages or threads: %d)", n)
-	}
-	return nil
-}
-
-// run polls until ctx ends, or until an error that waiting cannot fix.
-func (w *watcher) run(ctx context.Context) error {
-	if err := w.start(ctx); err != nil {
+	if err := w.budget.awaitStart(ctx); err != nil {
 		return err
 	}
 	for {
-		pollErr := w.poll(ctx)
+		pollErr := w.poll(hook.WithMeter(ctx, w.budget.charge))
 		if endsRun(pollErr) {
 			return pollErr
 		}
@@ -107,7 +87,6 @@ func (w *watcher) run(ctx context.Context) error {
 
 // poll delivers what is queued, and searches for more if that is worth its cost.
 func (w *watcher) poll(ctx context.Context) error {
-	ctx = hook.WithMeter(ctx, w.budget.charge)
 	if err := w.readCounts(ctx); err != nil {
 		return err
 	}

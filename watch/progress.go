@@ -95,17 +95,6 @@ func (p *progress) hasQueued() bool {
 	return slices.ContainsFunc(p.Messages, func(e *entry) bool { return !e.Done })
 }
 
-// countWaiting returns how many messages and threads are still to be tried.
-func (p *progress) countWaiting() int {
-	n := len(p.Threads)
-	for _, e := range p.Messages {
-		if !e.Done {
-			n++
-		}
-	}
-	return n
-}
-
 // maxSent is room for two replies to each message of a batch.
 const maxSent = 2 * maxBatch
 
@@ -164,7 +153,7 @@ const (
 	maxFailures = 13
 )
 
-// A retry says when to try a message or a thread again. The zero value is due at once.
+// A retry says when to try a read again. The zero value is due at once.
 type retry struct {
 	Failures int       `json:"failures"`
 	At       time.Time `json:"at"`

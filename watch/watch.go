@@ -9,8 +9,8 @@ package watch
 // To read this package, start at Run below and then at poll.go. Each poll asks
 // counts.go whether to search, has search.go and listing.go queue the new
 // messages, and has deliver.go hand them over. budget.go says when the next poll
-// is, progress.go is what a restart keeps, and replicas.go lets one process run
-// at a time. clock.go and withheld.go each deal with one rare way to miss mail.
+// is, and progress.go is what a restart keeps. clock.go and withheld.go each
+// deal with one rare way to miss mail.
 
 import (
 	"cmp"
@@ -23,6 +23,7 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/internal/fault"
 	"gmailmcp.example/gmailmcp/internal/hook"
+	"gmailmcp.example/gmailmcp/internal/lease"
 	"gmailmcp.example/gmailmcp/store"
 )
 
@@ -30,6 +31,15 @@ const (
 	defaultRequestsPerDay = 2500
 	// minRequestsPerDay is enough to get through one page of long threads.
 	minRequestsPerDay = 100
+)
+
+// leaseTerm is how long a watcher that was killed keeps others waiting. It is a
+// variable so that tests can change it.
+var leaseTerm = time.Minute
+
+var (
+	errLeaseLost = errors.New("this replica could not renew its lease, and waits to get it again")
+	errStandby   = errors.New("another watcher has this name, so this one waits as its replica; give each account and job its own Options.Name")
 )
 
 // Options say what to watch. The zero value watches the inbox from now on.
@@ -56,8 +66,8 @@ type Options struct {
 // Run gives each new message to handle, oldest first within a poll, until ctx
 // ends or handle fails. A message for which handle returned nil is not given
 // again; after a crash, only the one in hand can be. One for which it failed is
-// the first of the next run, unless it returned [Later]. Mail that handle sends
-// through an outbox is not given to it, so it cannot come to answer itself.
+// the first of the next run. Mail that handle sends through an outbox is not given
+// to it, so it cannot come to answer itself.
 //
 // Run waits out an outage and the daily quota. It ends with the cause of what
 // waiting cannot fix: bad credentials, a bad request, a failed store, or a question
@@ -68,15 +78,19 @@ type Options struct {
 //
 // Scope: gmail.readonly or gmail.modify.
 func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, handle func(context.Context, *gmailmcp.Message) error) error {
-	if err := o.prepare(ctx, c, s, handle); err != nil {
+	if c == nil || s == nil || handle == nil {
+		return invalid("Run needs a client, a store and a handler")
+	}
+	o.setDefaults()
+	if err := o.validate(ctx, c); err != nil {
 		return err
 	}
 	for {
-		held, err := acquireAsReplica(ctx, s, o)
-		if err == nil {
-			err = newWatcher(c, s, o, held, handle).hold((*watcher).run)
+		err := runWithLease(ctx, c, s, o, handle)
+		if ctx.Err() != nil && fault.IsAny(err, ctx.Err(), context.Cause(ctx)) {
+			return ctx.Err()
 		}
-		err = finalError(ctx, err)
+		err = fmt.Errorf("watch: %w", err)
 		if !errors.Is(err, errLeaseLost) {
 			return err
 		}
@@ -84,45 +98,40 @@ func Run(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, hand
 	}
 }
 
-// CatchUp is [Run] for a job that starts on a schedule. It gives handle the mail
-// that has come since the last call, and returns nil once none is left. The first
-// call starts at Options.Since, so with the zero value it only notes the time.
-//
-// Where Run would wait, CatchUp returns the cause: an outage, a spent quota, mail
-// that is put aside for later, or another watcher of the same name that is still
-// running. The next call goes on from there.
-//
-// Each call costs at least eleven requests. After ten calls in quick succession,
-// it waits as long as Options.RequestsPerDay needs: seven minutes by default.
-func CatchUp(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, handle func(context.Context, *gmailmcp.Message) error) error {
-	if err := o.prepare(ctx, c, s, handle); err != nil {
+// runWithLease waits for the lease, and watches until it is lost or the run ends.
+func runWithLease(ctx context.Context, c *gmailmcp.Client, s store.Store, o Options, handle handler) (err error) {
+	held, err := acquire(ctx, s, o)
+	if err != nil {
 		return err
 	}
-	held, err := acquire(ctx, s, o.Name)
-	if err == nil {
-		err = newWatcher(c, s, o, held, handle).hold((*watcher).catchUp)
-	}
-	return finalError(ctx, err)
+	defer func() {
+		if held.Lost() {
+			err = errLeaseLost
+		}
+		// This write records a message whose handler returned after ctx had ended.
+		if failure := held.Release(); failure != nil && !errors.Is(failure, lease.ErrLost) {
+			err = fmt.Errorf("%v; saving its progress failed: %w", err, failure) //nolint:errorlint // The failure must not pass for a clean stop.
+		}
+	}()
+	return newWatcher(c, s, o, held, handle).run(held.Context())
 }
 
-// finalError returns the context's own error for a clean stop.
-func finalError(ctx context.Context, err error) error {
-	switch {
-	case err == nil:
+// acquire reports a wait for a live holder, which may be another job or account
+// that was given the same name by mistake.
+func acquire(ctx context.Context, s store.Store, o Options) (*lease.Held[progress], error) {
+	rec := progressRecord(s, o.Name)
+	notice := time.Now().Add(2 * leaseTerm)
+	held, err := lease.Acquire(ctx, rec, leaseTerm, func(progress) error {
+		if time.Now().After(notice) {
+			return errStandby
+		}
 		return nil
-	case ctx.Err() != nil && fault.IsAny(err, ctx.Err(), context.Cause(ctx)):
-		return ctx.Err()
+	})
+	if !errors.Is(err, errStandby) {
+		return held, err
 	}
-	return fmt.Errorf("watch: %w", err)
-}
-
-// prepare fills in the defaults, and checks all the arguments.
-func (o *Options) prepare(ctx context.Context, c *gmailmcp.Client, s store.Store, handle handler) error {
-	if c == nil || s == nil || handle == nil {
-		return invalid("a watcher needs a client, a store and a handler")
-	}
-	o.setDefaults()
-	return o.validate(ctx, c)
+	o.Report(fmt.Errorf("watch: name %q: %w", o.Name, errStandby))
+	return lease.Acquire(ctx, rec, leaseTerm, nil)
 }
 
 func (o *Options) setDefaults() {

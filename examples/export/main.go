@@ -4,16 +4,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"io"
-	"regexp"
-	"time"
+	"maps"
+	"slices"
 
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/example"
-	"gmailmcp.example/gmailmcp/watch"
 )
 
 func main() {
@@ -24,35 +25,45 @@ func main() {
 	})
 }
 
-var asksForTrash = regexp.MustCompile(`(?i)\b(in|label):(trash|anywhere)\b`)
-
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path string) error {
-	out, err := openExport(path, w)
+	file, err := openThreadFile(cmp.Or(path, example.OutputFile("threads.jsonl")), w)
 	if err != nil {
 		return err
 	}
-	defer out.close()
-	writeThread := func(ctx context.Context, m *gmailmcp.Message) error {
-		if out.messages[m.ID] {
-			return nil
+	defer file.close()
+	p, err := openProgress(file, query)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fetch(ctx, client, p, w), p.save())
+}
+
+func fetch(ctx context.Context, client *gmailmcp.Client, p *progress, w io.Writer) error {
+	for _, id := range slices.Sorted(maps.Keys(p.Failed)) {
+		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
+		if err := p.record(w, id, thread, err); err != nil {
+			return err
 		}
-		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID})
-		if err != nil {
-			return watch.Later(err)
+	}
+	for ; len(p.Searches) > 0; p.Searches = p.Searches[1:] {
+		s := p.Searches[0]
+		req := &gmailmcp.FetchThreadsRequest{Query: s.Query, PageToken: s.PageToken, Skip: p.skipFor(s)}
+		for thread, err := range client.FetchThreads(ctx, req) {
+			switch e, _ := errors.AsType[*gmailmcp.Error](err); {
+			case thread != nil: // An error concerns this thread alone.
+				if err := p.record(w, thread.ID, thread, err); err != nil {
+					return err
+				}
+			case errors.Is(err, gmailmcp.ErrWithheld):
+				example.Printf(w, "missing mail: %v\n", err)
+			default:
+				s.PageToken = e.PageToken
+				return fmt.Errorf("stopped; run again to go on: %w", err)
+			}
 		}
-		return out.add(thread)
 	}
-	catchUp := func(name string, since time.Time, wanted gmailmcp.MessagesRequest) error {
-		wanted.LabelIDs = []string{} // All mail, not only the inbox.
-		wanted.MessageFormat = gmailmcp.FormatMetadataOnly
-		o := watch.Options{Name: name, Since: since, Messages: wanted, RequestsPerDay: 1_000_000} // Gmail's quota is the limit.
-		o.Report = func(err error) { example.Printf(w, "missing mail: %v\n", err) }
-		return watch.CatchUp(ctx, client, out.progress, o, writeThread)
+	if len(p.Failed) > 0 {
+		return fmt.Errorf("%d threads could not be read; run again to retry them", len(p.Failed))
 	}
-	if query != "" { // A reply to an exported thread need not match the query.
-		isReply := func(m *gmailmcp.Message) bool { return out.threads[m.ThreadID] }
-		err = catchUp("replies", time.Time{}, gmailmcp.MessagesRequest{Match: isReply})
-	}
-	matches := gmailmcp.MessagesRequest{ThreadQuery: query, IncludeTrash: asksForTrash.MatchString(query)}
-	return errors.Join(err, catchUp("query "+query, time.Unix(0, 0), matches))
+	return nil
 }

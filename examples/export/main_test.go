@@ -34,13 +34,13 @@ func read(t *testing.T, path string) string {
 
 func TestAnExportGoesOnAfterTheQuotaAndAKill(t *testing.T) {
 	box, client := exampletest.Open(t, gmailmcp.WithLimiter(nil))
-	for range 150 {
+	for range 200 {
 		box.AddMessage(gmailmcp.Message{Subject: "More"})
 	}
 	whole, path := filepath.Join(t.TempDir(), "whole"), filepath.Join(t.TempDir(), "resumed")
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, "", whole))
-	assert.Regexp(t, `^missing mail: .*1 for CONFIDENTIAL.*\n100 threads so far\n.*: 155 threads written, 155 in all\n$`, out.String())
+	assert.Regexp(t, `^100 threads so far\n200 threads so far\n.*1 for CONFIDENTIAL.*\n.*: 205 threads written, 205 in all\n$`, out.String())
 
 	box.EnforceQuota(0, 100)
 	assert.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
@@ -49,57 +49,24 @@ func TestAnExportGoesOnAfterTheQuotaAndAKill(t *testing.T) {
 
 	require.NoError(t, run(t.Context(), client, &out, "", path))
 	assert.Equal(t, read(t, whole), read(t, path))
-	assert.Regexp(t, `: 1[0-4]\d threads written, 155 in all\n$`, out.String())
+	assert.Regexp(t, `1\d\d threads written, 205 in all\n$`, out.String())
 }
 
 func TestAThreadThatFailsIsReportedAndRetried(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		box, client := exampletest.Open(t)
-		box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
-		path := filepath.Join(t.TempDir(), "out")
-		var out strings.Builder
-		assert.ErrorContains(t, run(t.Context(), client, &out, "", path), "some mail is put aside")
-		assert.Regexp(t, `missing mail: .*does not have permission.*\n.*4 in all\n$`, out.String())
-
-		time.Sleep(time.Minute)
-		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
-		assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
-	})
-}
-
-func TestADeletedFileIsWrittenAnew(t *testing.T) {
-	_, client := exampletest.Open(t)
-	path := filepath.Join(t.TempDir(), "out")
-	for range 2 {
-		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
-		assert.Len(t, messageCounts(t, path), 5)
-		require.NoError(t, os.Remove(path))
-	}
-}
-
-func TestAFileWithNoProgressIsNotReadAgain(t *testing.T) {
 	box, client := exampletest.Open(t)
+	box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
 	path := filepath.Join(t.TempDir(), "out")
-	for range 2 {
-		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
-		assert.Len(t, box.Calls("get_thread"), 5)
-		require.NoError(t, os.RemoveAll(path+".progress"))
-	}
-}
-
-func TestTheTrashIsExportedOnlyIfTheQueryAsks(t *testing.T) {
-	box, client := exampletest.Open(t)
-	box.AddMessage(gmailmcp.Message{Subject: "Binned", LabelIDs: []string{gmailmcp.LabelTrash}})
-	for query, want := range map[string]int{"binned": 0, "binned in:trash": 1, "binned in:anywhere": 1} {
-		path := filepath.Join(t.TempDir(), "out")
-		require.NoError(t, run(t.Context(), client, io.Discard, query, path))
-		assert.Len(t, messageCounts(t, path), want, query)
-	}
+	assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "1 threads could not be read")
+	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+	assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
 }
 
 func TestAnotherFileIsLeftAlone(t *testing.T) {
 	_, client := exampletest.Open(t)
-	for _, content := range []string{"notes", "a,b\n1,2\n", `{"id":"t"}` + "\nnotes"} {
+	for _, content := range []string{
+		"notes", "a,b\n1,2\n", `{"id":"t"}` + "\nnotes",
+		`{"id":"chat","messages":["my only copy"]}`, `{"id":"7","user":"x"}` + "\n", `{"id":"damaged, but mine`,
+	} {
 		path := filepath.Join(t.TempDir(), "other")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 		assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "not an exported thread")
@@ -129,7 +96,7 @@ func TestAMailboxTooLargeToPageThroughInADayIsFinishedAndThenCostsByItsNewMail(t
 			ids = append(ids, box.AddMessage(gmailmcp.Message{Date: time.Now().Add(-time.Duration(i) * time.Hour)}).ThreadID)
 		}
 		box.EnforceQuota(0, requestsPerDay)
-		for range 8 {
+		for range 6 {
 			require.ErrorIs(t, run(t.Context(), client, io.Discard, "", path), gmailmcp.ErrDailyQuota)
 			time.Sleep(24 * time.Hour)
 		}
@@ -177,4 +144,32 @@ func TestAWholeLastLineWithoutItsBreakIsKept(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(`{"id":"since deleted"}`), 0o600))
 	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 	assert.Regexp(t, `^{"id":"since deleted"}\n({.*}\n){5}$`, read(t, path))
+}
+
+func TestADeletedFileIsWrittenAnew(t *testing.T) {
+	_, client := exampletest.Open(t)
+	path := filepath.Join(t.TempDir(), "out")
+	for range 2 {
+		require.NoError(t, run(t.Context(), client, io.Discard, "", path))
+		assert.Len(t, messageCounts(t, path), 5)
+		require.NoError(t, os.Remove(path))
+	}
+}
+
+func TestARunThatWasKilledBeforeItSavedReadsNoThreadTwice(t *testing.T) {
+	box, client := exampletest.Open(t)
+	path := filepath.Join(t.TempDir(), "out")
+	for range 20 {
+		box.AddMessage(gmailmcp.Message{Date: time.Now().AddDate(0, 0, -30)})
+	}
+	file, err := openThreadFile(path, io.Discard)
+	require.NoError(t, err)
+	p, err := openProgress(file, "older_than:20d")
+	require.NoError(t, err)
+	require.NoError(t, fetch(t.Context(), client, p, io.Discard))
+	file.close()
+
+	require.NoError(t, run(t.Context(), client, io.Discard, "older_than:20d", path))
+	assert.Len(t, messageCounts(t, path), 20)
+	assert.Len(t, box.Calls("get_message", "get_thread"), 20)
 }

@@ -18,26 +18,28 @@ import (
 func main() {
 	state := flag.String("state", "watcher-state", "with -live, the `directory` that remembers which mail has been printed")
 	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
-		records, err := example.Store(*state)
+		if !*example.Live { // No mail arrives in a mailbox in memory, so all that it holds counts as new.
+			example.Printf(w, "Watching a mailbox in memory for 3 seconds.\n")
+			ctx, stop := context.WithTimeout(ctx, 3*time.Second)
+			defer stop()
+			return run(ctx, client, store.Memory(), watch.Options{Since: time.Unix(0, 0), RequestsPerDay: 1_000_000}, w)
+		}
+		records, err := store.Dir(*state)
 		if err != nil {
 			return err
 		}
-		return run(ctx, client, records, w, *example.Live)
+		return run(ctx, client, records, watch.Options{}, w)
 	})
 }
 
-func run(ctx context.Context, client *gmailmcp.Client, records store.Store, w io.Writer, live bool) error {
-	follow, o := watch.Run, watch.Options{}
-	if !live { // No mail arrives in a mailbox in memory, so print all that it holds, and stop.
-		follow, o = watch.CatchUp, watch.Options{Since: time.Unix(0, 0), RequestsPerDay: 1_000_000}
-	}
-	o.Messages.MessageFormat = gmailmcp.FormatMinimal // A search holds this much, so no mail has to be read.
+func run(ctx context.Context, client *gmailmcp.Client, records store.Store, o watch.Options, w io.Writer) error {
+	o.Messages.MessageFormat = gmailmcp.FormatMinimal // A search holds this much, so most mail needs no read.
 	o.Report = func(err error) { example.Printf(w, "note: %v\n", err) }
-	err := follow(ctx, client, records, o, func(_ context.Context, m *gmailmcp.Message) error {
+	err := watch.Run(ctx, client, records, o, func(_ context.Context, m *gmailmcp.Message) error {
 		example.Printf(w, "%s  %s  %s\n", m.InternalDate.Local().Format(time.DateTime), m.Sender, m.Subject)
 		return nil
 	})
-	if errors.Is(err, ctx.Err()) { // Ctrl-C is a clean stop.
+	if errors.Is(err, ctx.Err()) { // Run always returns an error, and this one is a clean stop.
 		return nil
 	}
 	return err

@@ -13,13 +13,16 @@ import (
 	"gmailmcp.example/gmailmcp"
 	"gmailmcp.example/gmailmcp/examples/internal/exampletest"
 	"gmailmcp.example/gmailmcp/store"
+	"gmailmcp.example/gmailmcp/watch"
 )
 
 func TestTheInboxIsPrintedOldestFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, client := exampletest.Open(t)
 		var out strings.Builder
-		require.NoError(t, run(t.Context(), client, store.Memory(), &out, false))
+		ctx, stop := context.WithCancel(t.Context())
+		time.AfterFunc(time.Minute, stop)
+		require.NoError(t, run(ctx, client, store.Memory(), watch.Options{Since: time.Unix(0, 0)}, &out))
 		assert.Regexp(t, `^note: .*CONFIDENTIAL.*\n.*You won.*\n.*garden\n.*Invoice 77.*\n.*Invoice 1042\n.*  Café on Friday\?\n.*Re: Café on Friday\?\n$`, out.String())
 		assert.NotContains(t, out.String(), "\x1b")
 	})
@@ -33,7 +36,7 @@ func TestARunPrintsWhatCameSinceTheLast(t *testing.T) {
 			ctx, stop := context.WithCancel(t.Context())
 			time.AfterFunc(time.Hour, stop)
 			var out strings.Builder
-			require.NoError(t, run(ctx, client, records, &out, true))
+			require.NoError(t, run(ctx, client, records, watch.Options{}, &out))
 			return out.String()
 		}
 		assert.Empty(t, runForAnHour())
