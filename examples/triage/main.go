@@ -42,14 +42,17 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 		if m == nil && !errors.Is(err, gmailmcp.ErrWithheld) {
 			return err
 		}
-		wasRead := err == nil
-		if wasRead && apply {
+		if err != nil {
+			example.Printf(w, "not read: %v\n", err)
+			continue
+		}
+		if apply {
 			err = file(ctx, client, m, label, drafted)
 		}
 		switch {
 		case err == nil:
 			example.Printf(w, "%s (filed: %t)\n", m.Subject, apply)
-		case !wasRead, errors.Is(err, gmailmcp.ErrInvalidArgument), errors.Is(err, gmailmcp.ErrNotFound):
+		case errors.Is(err, gmailmcp.ErrInvalidArgument), errors.Is(err, gmailmcp.ErrNotFound):
 			example.Printf(w, "left alone: %v\n", err)
 		default:
 			return err
@@ -61,8 +64,7 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 // file drafts before it archives, so that a run that dies midway is finished by the next.
 func file(ctx context.Context, client *gmailmcp.Client, m *gmailmcp.Message,
 	label func() (*gmailmcp.Label, error), drafted map[string]bool) error {
-	read := &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID, MessageFormat: gmailmcp.FormatMetadataOnly}
-	thread, err := client.GetThread(ctx, read)
+	thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: m.ThreadID, MessageFormat: gmailmcp.FormatMinimal})
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func main() {
 			return play(handler, session, w)
 		}
 		return serve(ctx, handler, cmp.Or(*address, "localhost:8080"), session, w)
-	}, gmailmcp.WithApprover(nil))
+	}, gmailmcp.WithApprover(nil)) // With no approver, a question comes back in the error.
 }
 
 func serve(ctx context.Context, handler http.Handler, address, session string, w io.Writer) error {

@@ -54,7 +54,7 @@ func (u *user) report(w http.ResponseWriter, err error) {
 		_, _ = io.WriteString(w, "sent\n")
 	case errors.Is(err, gmailmcp.ErrOutcomeUnknown):
 		http.Error(w, err.Error(), http.StatusConflict) // Not a 5xx, which invites a second send.
-	case e.Approval != nil:
+	case e != nil && e.Approval != nil:
 		a := e.Approval
 		u.pending.Store(a.ID, a)
 		w.Header().Set("Content-Type", "application/json")
