@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"unicode"
@@ -61,18 +60,6 @@ func withoutTrailingSpace(body string) string {
 		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
 	}
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
-}
-
-// original returns the mail to answer, or the zero target for a new mail.
-func (t *Toolset) original(ctx context.Context, args mailArguments) (target, error) {
-	if args.ReplyToID == "" {
-		return target{}, nil
-	}
-	original, err := t.resolve(ctx, args.ReplyToID)
-	if err == nil && original.messageID == "" {
-		return target{}, invalid("The thread's newest message is in the trash. Use read_thread, and give the id of the message to answer.")
-	}
-	return original, err
 }
 
 // request returns the mail as an answer to original, if that is not zero.

@@ -25,6 +25,7 @@ func TestAReplyDraftSaysWhoItIsAddressedTo(t *testing.T) {
 func TestAThreadsIDAnswersTheNewestMessageThatWasShown(t *testing.T) {
 	f := newFixture(t, agent.Options{Access: agent.Draft})
 	id := f.addThread("First", "Second")[0].ThreadID
+	f.call("search_mail", `{}`)
 	f.call("read_thread", `{"id":%q}`, id)
 	f.addMessage(id, "Unseen")
 

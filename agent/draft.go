@@ -36,6 +36,10 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	if err != nil {
 		return result{}, err
 	}
+	// A watcher's message is the likely one, and a draft, unlike a send, can be mended.
+	if original.rivalID != "" && !original.isInHand {
+		return result{}, ambiguousOriginal(original)
+	}
 	req := args.request(original)
 	draft, err := t.client.CreateDraft(args.addressing(ctx), req)
 	if errors.Is(err, gmailmcp.ErrOutcomeUnknown) {
@@ -49,8 +53,8 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	t.memory.draftsByMail.Add(args.mailKey(original), draft.ID)
 
 	head := fmt.Sprintf("Saved draft %s. It is not sent.", quoted(draft.ID))
-	if original.mayMeanNewer {
-		head += " It answers the first message of the thread; read_thread shows the newer ones."
+	if original.rivalID != "" {
+		head += fmt.Sprintf(" It answers the mail that is being handled, not the newer %s.", quoted(original.rivalID))
 	}
 	if args.namesAllRecipients() {
 		return addressed(head, req.To, req.Cc), nil

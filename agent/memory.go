@@ -64,19 +64,25 @@ type target struct {
 	// messageID is the message itself, or the one to answer in a thread. It is
 	// empty for a thread that is all in the trash.
 	messageID string
-	subject   string // of that message
-	isSent    bool   // by the user
-	// mayMeanNewer is set if the id also names a thread that others have written to since.
-	mayMeanNewer bool
+	subject   string    // of that message
+	isSent    bool      // by the user
+	arrived   time.Time // set only if the id names a message
+	// isInHand means that a watcher is handling that message.
+	isInHand bool
+	// isGiven means that the caller used the id before any result showed it.
+	isGiven bool
+	// rivalID names another message that the caller could mean by the same id.
+	rivalID string
 
-	// newestID and count are as the thread was when it was fetched.
-	fetched  time.Time
-	newestID string
-	count    int
+	// The rest is as the thread was when it was fetched.
+	fetched        time.Time
+	newestID       string
+	lastReceivedID string // of the newest message that is neither the user's nor in the trash
+	count          int
 }
 
 func messageTarget(threadID string, m *gmailmcp.Message) target {
-	return target{threadID: threadID, messageID: m.ID, subject: m.Subject, isSent: isSent(m)}
+	return target{threadID: threadID, messageID: m.ID, subject: m.Subject, isSent: isSent(m), arrived: m.InternalDate}
 }
 
 func isSent(m *gmailmcp.Message) bool { return slices.Contains(m.LabelIDs, gmailmcp.LabelSent) }
@@ -89,6 +95,11 @@ func threadTarget(thread *gmailmcp.Thread) target {
 	if n := len(thread.Messages); n > 0 {
 		t.newestID = thread.Messages[n-1].ID
 	}
+	for _, m := range thread.Messages {
+		if !isSent(m) && !slices.Contains(m.LabelIDs, gmailmcp.LabelTrash) {
+			t.lastReceivedID = m.ID
+		}
+	}
 	return t
 }
 
@@ -100,10 +111,14 @@ func (m *memory) markShown(thread *gmailmcp.Thread, fetched time.Time) {
 		m.targets.Add(messageName(thread.ID, message.ID), t)
 	}
 	// The rest of an earlier search can show a thread as it was before the last read.
-	if known, _ := m.targets.Get(thread.ID); known.fetched.After(fetched) {
+	known, _ := m.targets.Get(thread.ID)
+	if known.fetched.After(fetched) {
 		return
 	}
 	t := threadTarget(thread)
+	if known.isGiven { // To read a thread must not change what its id was given for.
+		t = givenTarget(thread)
+	}
 	t.shown, t.fetched = t.newestID != "", fetched
 	m.targets.Add(thread.ID, t)
 }
@@ -132,22 +147,23 @@ func (t *Toolset) resolve(ctx context.Context, id string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	found := unshownTarget(thread)
+	found := givenTarget(thread)
 	t.memory.targets.ContainsOrAdd(id, found)
 	return found, nil
 }
 
-// unshownTarget takes a thread's id that no result has shown for its first
-// message, which has the same id. That is what a program means when it passes on
-// the id of a message, as a watcher does.
-func unshownTarget(thread *gmailmcp.Thread) target {
+// givenTarget is for a thread's id that came from the program or the user, who
+// may have meant the first message, since that has the same id.
+func givenTarget(thread *gmailmcp.Thread) target {
 	t := threadTarget(thread)
 	if t.messageID == "" || thread.Messages[0].ID != thread.ID {
 		return t
 	}
 	first := thread.Messages[0]
-	t.messageID, t.subject, t.isSent = first.ID, first.Subject, isSent(first)
-	t.mayMeanNewer = slices.ContainsFunc(thread.Messages[1:], func(m *gmailmcp.Message) bool { return !isSent(m) })
+	if t.lastReceivedID != first.ID {
+		t.rivalID = t.lastReceivedID
+	}
+	t.isGiven, t.messageID, t.subject, t.isSent = true, first.ID, first.Subject, isSent(first)
 	return t
 }
 

@@ -42,6 +42,9 @@ func (t *Toolset) fetchThread(ctx context.Context, id string) (*gmailmcp.Thread,
 		return t.getThread(ctx, known.threadID, gmailmcp.FormatFullContent)
 	}
 	thread, err := t.getThread(ctx, id, gmailmcp.FormatFullContent)
+	if err == nil {
+		t.memory.targets.ContainsOrAdd(id, givenTarget(thread))
+	}
 	if !isUnknownID(err) {
 		return thread, err
 	}

@@ -9,6 +9,43 @@ import (
 	"gmailmcp.example/gmailmcp/internal/hook"
 )
 
+// original returns the mail to answer, or the zero target for a new mail.
+func (t *Toolset) original(ctx context.Context, args mailArguments) (target, error) {
+	if args.ReplyToID == "" {
+		return target{}, nil
+	}
+	if inHand := hook.InHandOf(ctx); inHand.ThreadID == args.ReplyToID {
+		return t.originalInHand(ctx, inHand)
+	}
+	original, err := t.resolve(ctx, args.ReplyToID)
+	if err == nil && original.messageID == "" {
+		return target{}, invalid("The thread's newest message is in the trash. Use read_thread, and give the id of the message to answer.")
+	}
+	return original, err
+}
+
+// originalInHand takes a thread's id for the message that a watcher is handling.
+// Newer ones get their own turn, but a model that has seen one may mean it.
+func (t *Toolset) originalInHand(ctx context.Context, inHand hook.InHand) (target, error) {
+	original, err := t.resolveMessage(ctx, messageName(inHand.ThreadID, inHand.MessageID))
+	if err != nil {
+		return target{}, err
+	}
+	original.isInHand = true
+	thread, _ := t.memory.targets.Get(inHand.ThreadID)
+	last, _ := t.memory.targets.Get(messageName(inHand.ThreadID, thread.lastReceivedID))
+	if last.shown && last.messageID != original.messageID && !last.arrived.Before(original.arrived) {
+		original.rivalID = last.messageID
+	}
+	return original, nil
+}
+
+func ambiguousOriginal(original target) error {
+	return invalid("This call did nothing: a thread has the same id as its first message, and you may mean either of two. "+
+		"Give %s to answer the earlier, or %s to answer the newest; read_thread shows both.",
+		quoted(messageName(original.threadID, original.messageID)), quoted(messageName(original.threadID, original.rivalID)))
+}
+
 // addressing returns the context to write the mail in. A model that gives a reply
 // a cc means it as an addition, and the client would take it as the whole list.
 func (a mailArguments) addressing(ctx context.Context) context.Context {
@@ -32,10 +69,4 @@ func (a mailArguments) explainAddressing(err error) error {
 		return err
 	}
 	return refuse(err, cannotAddress)
-}
-
-// ambiguousOriginal stops a send. A draft to the wrong person can be mended, but a sent mail cannot.
-func ambiguousOriginal(original target) error {
-	return invalid("This call sent nothing: the id names both a thread and the first of its messages. "+
-		"Give %s to answer that one, or use read_thread first to answer the newest.", quoted(original.threadID+firstMessageSuffix))
 }

@@ -64,19 +64,33 @@ func TestAReplyToAllDoesNotLetToReplaceAnyone(t *testing.T) {
 	assert.Contains(t, f.call("write_draft", toAll, id, "cc"), "To: ann@example.com\nCc: bo@example.com, ed@example.com\n")
 }
 
-func TestAMessagesOwnIDAnswersThatMessageThoughItsThreadHasGrown(t *testing.T) {
+func TestAnIDThatCanMeanTwoMessagesIsRefusedWhetherOrNotItWasRead(t *testing.T) {
 	f := newFixture(t, agent.Options{Access: everything})
-	first := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
-	f.box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ThreadID: first.ThreadID})
-	const reply = `{"reply_to_id":%q,"body":"Thanks."}`
+	ann := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
+	bo := f.box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ThreadID: ann.ThreadID})
+	bothIDs := "Give " + ann.ID + ".1 to answer the earlier, or " + bo.ID
+	for _, reads := range []bool{false, true} {
+		f.restart()
+		if reads {
+			f.call("read_thread", `{"id":%q}`, ann.ID)
+		}
+		assert.ErrorContains(t, f.fail("write_draft", thanks, ann.ID), bothIDs)
+		assert.ErrorContains(t, f.fail("send_mail", thanks, ann.ID), bothIDs)
+	}
+	assert.Empty(t, f.box.Calls("create_draft"))
 
-	text := f.call("write_draft", reply, first.ID)
-	assert.Contains(t, text, "To: ann@example.com\n")
-	assert.Contains(t, text, "It answers the first message")
+	assert.Contains(t, f.call("write_draft", thanks, ann.ID+".1"), "To: ann@example.com\n")
+	assert.Contains(t, f.call("write_draft", thanks, bo.ID), "To: bo@example.com\n")
+	f.call("search_mail", `{}`)
+	assert.Contains(t, f.call("send_mail", thanks, ann.ThreadID), "To: bo@example.com\n", "from a search, it is the thread's id")
+}
 
-	assert.ErrorContains(t, f.fail("send_mail", reply, first.ID), "Give "+first.ID+".1")
-	assert.Empty(t, f.box.Sent())
-
-	f.call("read_thread", `{"id":%q}`, first.ThreadID)
-	assert.Contains(t, f.call("send_mail", reply, first.ThreadID), "To: bo@example.com\n", "once shown, it is the thread's id")
+func TestAGivenIDAnswersTheFirstMessageIfNobodyElseHasWrittenSince(t *testing.T) {
+	f := newFixture(t, agent.Options{Access: agent.Draft})
+	id := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"}).ID
+	f.box.AddMessage(gmailmcp.Message{ThreadID: id, ToRecipients: []string{"zed@example.com"}, LabelIDs: []string{gmailmcp.LabelSent}})
+	f.box.AddMessage(gmailmcp.Message{ThreadID: id, Sender: "away@example.com", LabelIDs: []string{gmailmcp.LabelTrash}})
+	assert.Contains(t, f.call("write_draft", thanks, id), "To: ann@example.com\n")
+	f.call("read_thread", `{"id":%q}`, id)
+	assert.Contains(t, f.call("write_draft", thanks, id), "To: ann@example.com\n")
 }

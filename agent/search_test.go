@@ -98,6 +98,7 @@ func TestTheRestOfAnOldSearchDoesNotUndoALaterRead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, agent.Options{Access: agent.Draft})
 		id := f.addThread("Old")[0].ThreadID
+		f.call("search_mail", `{}`)
 		f.addThread("On top")
 		first := f.call("search_mail", `{"limit":1}`)
 		time.Sleep(time.Minute)

@@ -80,7 +80,7 @@ func TestParallelCallsSendOnceAndSoDoesAResend(t *testing.T) {
 func TestAnUnresolvedReplyGoesOnceHoweverLateItIsRepeated(t *testing.T) {
 	withSender(t, func(t *testing.T, f *fixture) {
 		id := f.addThread("First", "Second")[0].ThreadID
-		f.call("read_thread", `{"id":%q}`, id)
+		f.call("search_mail", `{}`)
 		f.box.FailNext("send_message", gmailmcptest.LostReply())
 		f.box.FailNext("get_draft", gmailmcptest.DailyQuota())
 		err := f.fail("send_mail", thanks, id)
@@ -203,7 +203,7 @@ func TestTheSameWordsForANewerMessageGoToItsWriter(t *testing.T) {
 	cyWrites := func(f *fixture, threadID string) {
 		time.Sleep(time.Minute)
 		f.box.AddMessage(gmailmcp.Message{ThreadID: threadID, Sender: "cy@example.com", PlaintextBody: "Me too."})
-		f.call("read_thread", `{"id":%q}`, threadID)
+		f.call("search_mail", `{}`)
 	}
 	withSender(t, func(t *testing.T, f *fixture) {
 		id := f.addThread("Friday?")[0].ThreadID

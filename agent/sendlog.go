@@ -98,7 +98,7 @@ func (l sendLog) begin(ctx context.Context, asked send, original target, resend 
 	err = l.record.Update(ctx, func(sends *[]send) error {
 		*sends = slices.DeleteFunc(*sends, send.isExpired)
 		isRepeat := slices.ContainsFunc(*sends, func(s send) bool { return s.isRepeatedBy(asked, original) })
-		if original.mayMeanNewer && !isRepeat {
+		if original.rivalID != "" && !isRepeat {
 			return ambiguousOriginal(original)
 		}
 		current = asked

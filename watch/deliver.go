@@ -31,7 +31,7 @@ func (w *watcher) deliverOne(ctx context.Context, e *entry) error {
 	}
 	if match := w.Messages.Match; match == nil || match(m) {
 		if err := w.callHandler(m); err != nil {
-			return fatalError{fmt.Errorf("handling message %s: %w", e.ID, err)}
+			return fatalError{fmt.Errorf("handling message %s, which comes first in each run until the handler returns nil: %w", e.ID, err)}
 		}
 		w.counts.handled++
 	}
@@ -50,6 +50,8 @@ func (w *watcher) callHandler(m *gmailmcp.Message) error {
 		defer mu.Unlock()
 		sent = append(sent, id)
 	})
+	// This tells an agent's tools which message of the thread is to be answered.
+	ctx = hook.WithInHand(ctx, hook.InHand{ThreadID: m.ThreadID, MessageID: m.ID})
 	err := w.handle(ctx, m)
 
 	mu.Lock()

@@ -1,0 +1,92 @@
+package agent_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"gmailmcp.example/gmailmcp"
+	"gmailmcp.example/gmailmcp/store"
+	"gmailmcp.example/gmailmcp/watch"
+)
+
+// A watcherCall calls a tool as f.try does, in the context of a watcher's function.
+type watcherCall func(tool, format string, args ...any) (string, error)
+
+// watchAnnAndBo runs a watcher while Ann starts a thread and Bo joins it after the gap.
+func (f *fixture) watchAnnAndBo(gap time.Duration, handle func(watcherCall, *gmailmcp.Message)) {
+	time.AfterFunc(time.Minute, func() {
+		ann := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
+		time.Sleep(gap)
+		f.box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ThreadID: ann.ThreadID})
+	})
+	ctx, cancel := context.WithTimeout(f.t.Context(), time.Hour)
+	defer cancel()
+	err := watch.Run(ctx, f.client, store.Memory(), watch.Options{}, func(ctx context.Context, m *gmailmcp.Message) error {
+		handle(func(tool, format string, args ...any) (string, error) {
+			return f.tools.Call(ctx, tool, json.RawMessage(fmt.Sprintf(format, args...)))
+		}, m)
+		return nil
+	})
+	require.ErrorIs(f.t, err, context.DeadlineExceeded)
+}
+
+func TestAWatcherAnswersEachWriterByEitherID(t *testing.T) {
+	ids := map[string]func(*gmailmcp.Message) string{
+		"ID":       func(m *gmailmcp.Message) string { return m.ID },
+		"ThreadID": func(m *gmailmcp.Message) string { return m.ThreadID },
+	}
+	for name, id := range ids {
+		for _, tools := range [][]string{{"write_draft"}, {"read_thread", "write_draft"}, {"send_mail"}} {
+			withSender(t, func(t *testing.T, f *fixture) {
+				answered := 0
+				f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
+					f.restart()
+					if tools[0] == "read_thread" {
+						_, err := call("read_thread", `{"id":%q}`, id(m))
+						require.NoError(t, err)
+					}
+					text, err := call(tools[len(tools)-1], thanks, id(m))
+					require.NoError(t, err, "%s %s", name, tools)
+					assert.Contains(t, text, "To: "+m.Sender+"\n", "%s %s", name, tools)
+					answered++
+				})
+				assert.Equal(t, 2, answered)
+			})
+		}
+	}
+}
+
+func TestAWatchersModelThatSawANewerMessageIsAskedBeforeASend(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		var errs []error
+		f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
+			_, err := call("read_thread", `{"id":%q}`, m.ID)
+			require.NoError(t, err)
+			_, err = call("send_mail", thanks, m.ThreadID)
+			errs = append(errs, err)
+		})
+		require.Len(t, errs, 2)
+		assert.ErrorContains(t, errs[0], "either of two")
+		require.NoError(t, errs[1])
+		require.Len(t, f.box.Sent(), 1)
+		assert.Equal(t, []string{"bo@example.com"}, f.box.Sent()[0].ToRecipients)
+	})
+}
+
+func TestAnOlderMessageThatWasShownIsNoRivalToTheOneInHand(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		f.watchAnnAndBo(20*time.Minute, func(call watcherCall, m *gmailmcp.Message) {
+			_, err := call("send_mail", thanks, m.ThreadID)
+			require.NoError(t, err)
+			_, err = call("read_thread", `{"id":%q}`, m.ID)
+			require.NoError(t, err)
+		})
+		assert.Len(t, f.box.Sent(), 2)
+	})
+}
