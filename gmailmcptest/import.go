@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -146,8 +147,17 @@ func parseImport(source []byte, separator string) (*importedMail, error) {
 // contentID keeps a mail's id whatever else is imported, so that a program which
 // stores ids can be run again on a later export.
 func contentID(m *message) string {
+	parts := []string{m.headers.messageID, m.Sender, m.Date.UTC().String(), m.Subject, m.PlaintextBody, m.HTMLBody}
+	parts = slices.Concat(parts, m.ToRecipients, m.CcRecipients, m.BccRecipients)
+	for _, f := range m.files {
+		parts = append(parts, f.Filename, string(f.Content))
+	}
+	return digestID(parts...)
+}
+
+func digestID(parts ...string) string {
 	h := sha256.New()
-	for _, part := range []string{m.headers.messageID, m.Sender, m.Date.UTC().String(), m.Subject, m.PlaintextBody, m.HTMLBody} {
+	for _, part := range parts {
 		fmt.Fprintf(h, "%d:%s", len(part), part)
 	}
 	return hex.EncodeToString(h.Sum(nil)[:8])
@@ -174,8 +184,9 @@ func arrival(date time.Time, separator string) time.Time {
 func isPlausible(date time.Time) bool { return date.Unix() > 0 && date.UTC().Year() <= 9999 }
 
 func (b *mailbox) importMail(mail *importedMail) {
-	if b.messages[mail.ID] != nil { // A second copy of a mail gets an id of its own.
-		mail.ID = ""
+	if b.messages[mail.ID] != nil { // Each further copy of a mail gets an id of its own.
+		b.copies[mail.ID]++
+		mail.ID = digestID(mail.ID, strconv.Itoa(b.copies[mail.ID]))
 	}
 	if mail.takeout != nil {
 		mail.ThreadID = mail.takeout.threadID

@@ -186,3 +186,21 @@ func TestAnImportedMailKeepsItsIDWhateverElseIsImported(t *testing.T) {
 	assert.NotEqual(t, ids[0], ids[1])
 	assert.NotEqual(t, ids[1], ids[2], "a second copy is a mail of its own")
 }
+
+func TestImportedMailsThatDifferOnlyInRecipientsOrFilesOrAreCopiesKeepTheirIDs(t *testing.T) {
+	lastID := func(mails ...string) (id string) {
+		box := gmailmcptest.NewServer()
+		for _, mail := range mails {
+			m, err := box.AddEML(strings.NewReader(mail))
+			require.NoError(t, err)
+			id = m.ID
+		}
+		return id
+	}
+	const toAnn, toBo = "To: ann@example.com\n\nText\n", "To: bo@example.com\n\nText\n"
+	const scan = "From: scanner@example.com\nContent-Type: application/pdf\nContent-Disposition: attachment; filename=a.pdf\n\n"
+	assert.NotEqual(t, lastID(toAnn), lastID(toBo))
+	assert.NotEqual(t, lastID(scan+"one"), lastID(scan+"two"))
+	assert.NotEqual(t, lastID(toAnn, toAnn), lastID(toAnn, toAnn, toAnn))
+	assert.Equal(t, lastID(toAnn, toAnn), lastID(toBo, toAnn, toAnn))
+}

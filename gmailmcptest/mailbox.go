@@ -49,6 +49,8 @@ type mailbox struct {
 	// threadByMessageID also holds ids that were only referred to, so that a
 	// mail which arrives after its reply finds the thread.
 	threadByMessageID map[string]*thread
+	// copies counts the further imports of a mail, by the id of the first.
+	copies map[string]int
 
 	messagesByTime timeline
 	draftsByTime   timeline
@@ -62,6 +64,7 @@ func newMailbox() *mailbox {
 		sentDrafts:        map[string]*message{},
 		labels:            newLabelSet(),
 		threadByMessageID: map[string]*thread{},
+		copies:            map[string]int{},
 	}
 }
 
