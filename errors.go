@@ -90,9 +90,10 @@ type Error struct {
 	// loop from which mail was withheld.
 	Withheld map[OmissionReason]int
 	// PageToken is set on an error that ends a loop early. Give it to the same
-	// request, in any process, to go on from there: what was yielded without an
-	// error does not come again. To that end it holds the ids of those items, at
-	// about 14 bytes each. It is empty if the loop has to start from the top.
+	// request, in any process, to go on from there. What was yielded without an
+	// error does not come again: the token holds those ids, at about 14 bytes each.
+	// Of what was yielded with one, only the last pages' items do. The token is
+	// empty if the loop got nowhere, and so starts from the top.
 	PageToken string
 }
 

@@ -155,7 +155,7 @@ func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
 			return
 		}
 		for _, preview := range previews {
-			f.walk.owed[preview.ID] = true
+			f.walk.owe(preview.ID)
 		}
 		for threadID, results := range f.readAll(ctx, previews) {
 			if !f.deliver(ctx, threadID, results, yield) {
@@ -199,7 +199,7 @@ func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq2[
 		var queue []reading
 		for _, preview := range previews {
 			if f.skip != nil && f.skip(preview.ID, preview.MessageCount) {
-				delete(f.walk.owed, preview.ID)
+				f.walk.settle(preview.ID)
 				continue
 			}
 			result := make(chan []fetched[T], 1)
@@ -225,12 +225,12 @@ func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fet
 	if f.failedThreads == 0 {
 		f.resumeAt = f.walk.at
 	}
-	if err := f.fatalError(ctx, results); err != nil {
+	if err := f.fatalError(ctx, threadID, results); err != nil {
 		yield(nil, f.walk.endedBy(err, f.resumeAt))
 		return false
 	}
 	if threadWasRead(results) {
-		delete(f.walk.owed, threadID)
+		f.walk.settle(threadID)
 	}
 	for _, r := range results {
 		if f.atLimit() {
@@ -256,7 +256,7 @@ func threadWasRead[T any](results []fetched[T]) bool {
 
 // fatalError counts the threads that fail in a row, and returns the error that
 // ends the loop, if any.
-func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error {
+func (f *fetcher[T]) fatalError(ctx context.Context, threadID string, results []fetched[T]) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -269,7 +269,10 @@ func (f *fetcher[T]) fatalError(ctx context.Context, results []fetched[T]) error
 		f.failedThreads = 0
 		return nil
 	}
-	f.failedThreads++
+	// One that an earlier run could not read either is not counted, or no run would get past it.
+	if f.walk.fail(threadID) {
+		f.failedThreads++
+	}
 	if f.failedThreads < maxFailedThreads {
 		return nil
 	}

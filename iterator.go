@@ -45,6 +45,8 @@ type page[T any] struct {
 	omitted *OmittedContent
 	// written holds the ids of the items that the user wrote while the loop ran.
 	written []string
+	// jumped holds the ids of items that may have moved up, although their version does not show it.
+	jumped []string
 	// began, if not zero, is a better time for the start of the loop.
 	began time.Time
 }
@@ -100,6 +102,8 @@ type walk[T any] struct {
 	moved map[string]bool
 	// owed has the ids in seen whose items the caller has not got.
 	owed map[string]bool
+	// failed has the ids of the threads that this or an earlier run could not read.
+	failed map[string]bool
 	// inherited has the ids that only an earlier run has met.
 	inherited map[string]int64
 	// withheld is the most that any pass has counted, since each meets the same mail.
@@ -112,6 +116,7 @@ func (l listing[T]) newWalk(c *Client) *walk[T] {
 		client:   c.forJob(l.origin),
 		moved:    map[string]bool{},
 		owed:     map[string]bool{},
+		failed:   map[string]bool{},
 		withheld: bookmark.Counts{},
 	}
 }
@@ -160,7 +165,7 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 	startsBelowTop := w.at.Page != ""
 	for {
 		p, err := w.fetchPage(ctx)
-		if len(tokens) == 0 && w.lostPlace(err) {
+		if len(tokens) == 0 && w.lostPlace(p, err) {
 			w.at = w.at.Top()
 			continue
 		}
@@ -172,6 +177,9 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 		withheld := w.countWithheld(p.omitted)
 		for _, id := range p.written {
 			w.seen.LoadOrStore(id, justWritten)
+		}
+		for _, id := range p.jumped {
+			w.moved[id] = true
 		}
 		endsUnmoved := len(p.items) > 0 && w.unmoved(p.items[len(p.items)-1])
 		inherited := len(w.inherited)
@@ -189,6 +197,7 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 		if p.next == "" || caughtUp {
 			return startsBelowTop || len(tokens) > 1 && foundNew
 		}
+		w.at.Anchor = w.anchorOn(p)
 		w.at.Page, w.at.Withheld = p.next, withheld
 		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
 			yield(nil, w.endedBy(err, w.at))

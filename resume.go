@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"slices"
 
 	"gmailmcp.example/gmailmcp/internal/bookmark"
 )
@@ -15,6 +16,9 @@ import (
 func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
+	if e.Approval != nil { // The answer is for this page, and the one above would ask anew.
+		resumeAt.Anchor = nil
+	}
 	e.PageToken = w.tokenAt(resumeAt)
 	if len(w.withheld) > 0 {
 		e.Withheld = w.withheldByReason()
@@ -31,7 +35,7 @@ func (w *walk[T]) tokenAt(at bookmark.Position) string {
 		}
 	}
 	// The endpoint's token is enough if items never move, or if the loop has not begun.
-	if w.version == nil || at.Page == "" && !yielded {
+	if w.version == nil || at.Page == "" && !yielded && len(w.failed) == 0 {
 		return at.Page
 	}
 	return bookmark.Bookmark{
@@ -40,6 +44,7 @@ func (w *walk[T]) tokenAt(at bookmark.Position) string {
 		FromTop:      w.fromTop,
 		Seen:         seen,
 		Moved:        w.moved,
+		Failed:       w.failed,
 		MostWithheld: w.withheld,
 	}.Token()
 }
@@ -48,7 +53,7 @@ func (w *walk[T]) tokenAt(at bookmark.Position) string {
 func (w *walk[T]) open() error {
 	start, err := bookmark.Parse(w.start)
 	if err == nil && start.Resumed && start.Request != bookmark.Digest(w.origin.Arguments) {
-		err = errors.New("is from a loop with another query, view or format; give the same request, with the same times")
+		err = errors.New("is from a loop with another query or view; give the same request, with the same times and format")
 	}
 	if err != nil {
 		e := asError(withTool(w.origin.Tool.Name, invalid("PageToken", "%v", err)))
@@ -56,7 +61,11 @@ func (w *walk[T]) open() error {
 		return e
 	}
 	w.at, w.fromTop, w.inherited = start.Position, start.FromTop, start.Seen
+	if anchor := start.Anchor; anchor != nil {
+		w.at.Page, w.at.Withheld = anchor.Page, anchor.Withheld
+	}
 	maps.Copy(w.moved, start.Moved)
+	maps.Copy(w.failed, start.Failed)
 	maps.Copy(w.withheld, start.MostWithheld)
 	for id, version := range start.Seen {
 		w.seen.Store(id, version)
@@ -64,10 +73,48 @@ func (w *walk[T]) open() error {
 	return nil
 }
 
-// lostPlace reports whether the endpoint refused the page of an earlier run, and
-// the loop can start from the top instead. Google does not say how long its tokens last.
-func (w *walk[T]) lostPlace(err error) bool {
-	return w.at.Resumed && w.at.Page != "" && w.fromTop && errors.Is(err, ErrInvalidArgument)
+// anchorOn returns the page in hand as the place for a later run to begin, if it
+// can serve as one. Tokens may be offsets, and mail that is archived between two
+// runs then pulls unread threads above the page where the first stopped.
+func (w *walk[T]) anchorOn(p page[T]) *bookmark.Anchor {
+	if w.at.Again || !w.fromTop || !slices.ContainsFunc(p.items, w.wasMet) {
+		return nil
+	}
+	return &bookmark.Anchor{Page: w.at.Page, Withheld: w.at.Withheld}
+}
+
+func (w *walk[T]) wasMet(item *T) bool {
+	_, seen := w.seen.Load(w.id(item))
+	return seen || w.failed[w.id(item)]
+}
+
+// lostPlace reports whether the first page of a later run shows that it has to
+// start from the top. The endpoint may refuse an old token, or so much mail may
+// have gone that even the anchor has only unread items.
+func (w *walk[T]) lostPlace(p page[T], err error) bool {
+	switch {
+	case !w.at.Resumed || !w.fromTop || w.at.Page == "":
+		return false
+	case err != nil:
+		return errors.Is(err, ErrInvalidArgument)
+	}
+	return w.at.Anchor != nil && !slices.ContainsFunc(p.items, w.wasMet)
+}
+
+// owe marks an item that the caller has yet to get, so that a later run yields it.
+func (w *walk[T]) owe(id string) { w.owed[id] = true }
+
+// settle marks an item that the caller has got, or does not want.
+func (w *walk[T]) settle(id string) {
+	delete(w.owed, id)
+	delete(w.failed, id)
+}
+
+// fail marks a thread that could not be read, and reports whether that is news.
+func (w *walk[T]) fail(id string) (isNew bool) {
+	isNew = !w.failed[id]
+	w.failed[id] = true
+	return isNew
 }
 
 // validatePageToken is for a single page, which takes a loop's token too.

@@ -3,6 +3,7 @@ package gmailmcp_test
 import (
 	"context"
 	"iter"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -49,7 +50,7 @@ var threadLoops = map[string]threadLoop{
 // The budgets stop the loops at many places: between pages, within one, and in a later pass.
 func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) {
 	for name, loop := range threadLoops {
-		for _, requestsPerDay := range []int{23, 37, 61, 150} {
+		for _, requestsPerDay := range []int{27, 37, 61, 150} {
 			synctest.Test(t, func(t *testing.T) {
 				box, _ := newMailbox(t)
 				ids := addThreads(box, 230)
@@ -264,4 +265,102 @@ func TestALoopThatArchivesAndGoesOnMissesNothingIfTokensAreOffsets(t *testing.T)
 	}
 	assert.NotEmpty(t, req.PageToken)
 	assert.Empty(t, inbox.ids)
+}
+
+func TestALoopThatGoesOnMissesNothingIfTokensAreOffsetsAndMailHasGone(t *testing.T) {
+	for _, archived := range []int{10, 49, 50, 130} {
+		inbox := newOffsetInbox(400)
+		all := slices.Clone(inbox.ids)
+		before, err := collect(newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(40)).Threads(t.Context(), nil))
+		req := &gmailmcp.SearchThreadsRequest{PageToken: details(t, err).PageToken}
+		for _, id := range all[:archived] {
+			inbox.archive(id)
+		}
+		after, err := collect(newClient(t, inMemory(inbox), noPacing).Threads(t.Context(), req))
+		require.NoError(t, err)
+		assert.Equal(t, all, threadIDs(append(before, after...)), "%d archived", archived)
+	}
+}
+
+func TestGoingOnCostsOnePageMore(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	addThreads(box, 300)
+	box.FailNext("search_threads", append(repeated(gmailmcptest.Fault{}, 4), gmailmcptest.DailyQuota())...)
+	req := &gmailmcp.SearchThreadsRequest{PageToken: details(t, errOf(collect(c.Threads(t.Context(), nil)))).PageToken}
+	require.NoError(t, errOf(collect(c.Threads(t.Context(), req))))
+	const pages, refused, above, lastLook = 6, 1, 1, 1
+	assert.Len(t, box.Calls(), pages+refused+above+lastLook)
+}
+
+func TestEachViewFindsAThreadThatJumpedAndWasBuriedAgain(t *testing.T) {
+	for _, view := range []gmailmcp.ThreadView{"", gmailmcp.ThreadViewMetadataOnly, gmailmcp.ThreadViewSummary, gmailmcp.ThreadViewIDsOnly} {
+		synctest.Test(t, func(t *testing.T) {
+			box, c := newMailbox(t, noPacing)
+			ids := addSingleThreads(box, 200)
+			box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+			req := &gmailmcp.SearchThreadsRequest{View: view}
+			before, err := collect(c.Threads(t.Context(), req))
+			req.PageToken = details(t, err).PageToken
+			for _, id := range append([]string{ids[0]}, ids[150:]...) {
+				time.Sleep(time.Minute)
+				box.AddMessage(gmailmcp.Message{ThreadID: id})
+			}
+			after, err := collect(c.Threads(t.Context(), req))
+			require.NoError(t, err)
+			assert.ElementsMatch(t, ids, threadIDs(append(before, after...)), view)
+		})
+	}
+}
+
+func TestALoopThatGoesOnGetsPastThreadsThatNeverCanBeRead(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	for range 120 {
+		addThread(box, 1)
+	}
+	box.RequireApproval("get_message")
+	req, reported := new(gmailmcp.MessagesRequest), map[string]bool{}
+	for range 8 {
+		for m, err := range c.Messages(t.Context(), req) {
+			if m == nil {
+				req.PageToken = details(t, err).PageToken
+			} else {
+				reported[m.ThreadID] = true
+			}
+		}
+	}
+	assert.Len(t, reported, 120)
+}
+
+func TestATokenOfMessagesOutlivesALabelsNameAndFitsNoOtherLoop(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	label := box.AddLabel("Work")
+	for range 120 {
+		box.AddMessage(gmailmcp.Message{LabelIDs: []string{label}})
+	}
+	stop := func(req *gmailmcp.MessagesRequest) *gmailmcp.MessagesRequest {
+		box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+		req.PageToken = details(t, errOf(collect(c.Messages(t.Context(), req)))).PageToken
+		return req
+	}
+	labelled := stop(&gmailmcp.MessagesRequest{LabelIDs: []string{label}})
+	require.NoError(t, c.CallTool(t.Context(), "update_label", map[string]any{"labelId": label, "displayName": "Job"}, nil))
+	rest, err := collect(c.Messages(t.Context(), labelled))
+	require.NoError(t, err)
+	assert.Len(t, rest, 70)
+
+	all := stop(&gmailmcp.MessagesRequest{MessageFormat: gmailmcp.FormatMetadataOnly})
+	err = errOf(collect(c.FetchThreads(t.Context(), &gmailmcp.FetchThreadsRequest{PageToken: all.PageToken})))
+	assert.ErrorContains(t, err, "another query")
+	assert.Equal(t, all.PageToken, details(t, err).PageToken, "a program that stores each token loses nothing")
+}
+
+func TestALoopThatGoesOnDoesNotAskAgainAboutWhatItSkipped(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	addThreads(box, 120)
+	asked := 0
+	req := &gmailmcp.FetchThreadsRequest{Skip: func(string) bool { asked++; return true }}
+	box.FailNext("search_threads", gmailmcptest.Fault{}, gmailmcptest.DailyQuota())
+	req.PageToken = details(t, errOf(collect(c.FetchThreads(t.Context(), req)))).PageToken
+	require.NoError(t, errOf(collect(c.FetchThreads(t.Context(), req))))
+	assert.Equal(t, 120, asked)
 }

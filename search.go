@@ -98,6 +98,7 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 		}
 		threads := hook.ThreadsOf(ctx)
 		listing := threadListing(s.threadSearch())
+		listing.origin = req.origin() // The search has labels' names, which can change between runs.
 		if threads.Only != "" {
 			listing.fetch = func(context.Context, *Client, bookmark.Position) (page[Thread], error) {
 				return page[Thread]{items: []*Thread{{ID: threads.Only}}}, nil

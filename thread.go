@@ -140,6 +140,9 @@ func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookm
 			found.written = append(found.written, thread.ID)
 		}
 		if needsDates {
+			if mayHaveMailSince(thread, at.Began) {
+				found.jumped = append(found.jumped, thread.ID)
+			}
 			found.items[i], found.omitted = &Thread{ID: thread.ID}, nil
 		}
 	}
@@ -168,6 +171,10 @@ func correctClock(began time.Time, top []*Thread, view ThreadView) time.Time {
 func startedByUser(t *Thread, view ThreadView, since time.Time) bool {
 	lacksFirst := len(t.Messages) == 0 || view == ThreadViewSummary && t.MessageCount > 1
 	return !lacksFirst && t.Messages[0].hasLabel(LabelSent) && !t.Messages[0].InternalDate.Before(since)
+}
+
+func mayHaveMailSince(preview *Thread, since time.Time) bool {
+	return !holdsAll(preview) || preview.Messages[preview.MessageCount-1].InternalDate.After(since)
 }
 
 // holdsAll reports whether a preview is known to hold all its thread's messages.

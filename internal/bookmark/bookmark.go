@@ -29,6 +29,8 @@ type Bookmark struct {
 	Seen map[string]int64 `json:"seen,omitempty"`
 	// Moved has the ids that the unfinished pass found new or changed.
 	Moved map[string]bool `json:"moved,omitempty"`
+	// Failed has the ids of the threads that a run could not read.
+	Failed map[string]bool `json:"failed,omitempty"`
 	// MostWithheld is the most that any pass has counted.
 	MostWithheld Counts `json:"mostWithheld,omitempty"`
 }
@@ -42,6 +44,8 @@ type Position struct {
 	Page string `json:"page,omitzero"`
 	// Withheld is what the pages above it counted.
 	Withheld Counts `json:"withheld,omitempty"`
+	// Anchor, if set, is the page above it, which held items that the loop has seen.
+	Anchor *Anchor `json:"anchor,omitzero"`
 	// Again means that a first pass has reached the end, and this one looks for what moved.
 	Again bool `json:"again,omitzero"`
 	// Began is when the loop's first run began.
@@ -50,9 +54,15 @@ type Position struct {
 	Resumed bool `json:"-"`
 }
 
+// An Anchor has the Page and Withheld of an earlier position.
+type Anchor struct {
+	Page     string `json:"page,omitzero"`
+	Withheld Counts `json:"withheld,omitempty"`
+}
+
 // Top returns the first page of the same pass.
 func (p Position) Top() Position {
-	p.Page, p.Withheld = "", nil
+	p.Page, p.Withheld, p.Anchor = "", nil, nil
 	return p
 }
 
@@ -69,6 +79,8 @@ const (
 	version1 = prefix + "1."
 	// maxBytes of JSON are room for two million ids.
 	maxBytes = 64 << 20
+	// maxRatio is several times what a list of ids is packed by.
+	maxRatio = 100
 )
 
 // Token returns b as one word of URL-safe characters.
@@ -97,7 +109,8 @@ func Parse(token string) (Bookmark, error) {
 		return Bookmark{}, errDamaged
 	}
 	var b Bookmark
-	if err := json.UnmarshalRead(io.LimitReader(r, maxBytes), &b); err != nil {
+	limit := min(maxBytes, maxRatio*int64(len(token)))
+	if err := json.UnmarshalRead(io.LimitReader(r, limit), &b); err != nil {
 		return Bookmark{}, errDamaged
 	}
 	b.Resumed = true

@@ -15,6 +15,7 @@ var sample = Bookmark{
 	Position: Position{
 		Page:     "0871",
 		Withheld: Counts{"SPAM": 1},
+		Anchor:   &Anchor{Page: "0870"},
 		Again:    true,
 		Began:    time.Date(2027, time.January, 1, 9, 30, 0, 0, time.UTC),
 		Resumed:  true,
@@ -23,10 +24,11 @@ var sample = Bookmark{
 	FromTop:      true,
 	Seen:         map[string]int64{"18c2f0a1b2c3d4e5": 2, "18c2f0a1b2c3d4e6": -1},
 	Moved:        map[string]bool{"18c2f0a1b2c3d4e5": true},
+	Failed:       map[string]bool{"18c2f0a1b2c3d4e7": true},
 	MostWithheld: Counts{"SPAM": 3},
 }
 
-const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yPTUrFQBCE71LrCfR0fO_F3nkAQTAguOvJ9CQB82My0UXI3SWCG3VbVH1VtWPW1iCg6ubh8NnnrrO3CNnx_PTwCPGHg7baj5C8bOYQrNURAia-FeQL8jXdS0lC9AqHxd43WzMEmigk1suVowZjhUNapqGe5h_UajaeTb5qOJH6wE0Z7-wCYfdbvEKKc8swfVj8P3RCvx1rfvnzozyOrwAAAP__IrvvV-0AAAA"
+const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yQQWrDQAxF7_LXY9DITZxq1wMUCg0UupNtjW2IPak9aRdh7l5m0RaabL-ensS_4qyDQUCHxsPha0rjaKcecsXry9MzxGcHXboxriX7owllMOi0QNJ6MYfWBl0gYOKmIl-RP9Kj1CRE73BY7eNiW4JAA7WBdbfnXltjhUNY43yM5x_VZraUc_7QcSD1LXd1_2A7CLv_4R5SlSfn-Gn9_aUizQ5Bp9NdpPlF5rilt5sO6py_AwAA__8pZH3bKQEAAA"
 
 func TestABookmarkOpensAsItWasWrittenOrSaved(t *testing.T) {
 	for _, token := range []string{sample.Token(), sampleVersion1, " " + sampleVersion1 + "\r\n"} {
@@ -53,4 +55,17 @@ func TestAnIDTakesAboutFourteenBytes(t *testing.T) {
 		b.Seen[fmt.Sprintf("%016x", random.Uint64())] = 1 + random.Int64N(5)
 	}
 	assert.InDelta(t, 14, float64(len(b.Token()))/count, 1)
+}
+
+func TestATokenThatUnpacksToFarMoreThanIDsWouldIsRefused(t *testing.T) {
+	_, err := Parse(Bookmark{Position: Position{Page: strings.Repeat("a", 1<<20)}}.Token())
+	assert.ErrorIs(t, err, errDamaged)
+
+	counted := Bookmark{Seen: map[string]int64{}, Moved: map[string]bool{}}
+	for i := range 20_000 {
+		id := fmt.Sprintf("%016x", i)
+		counted.Seen[id], counted.Moved[id] = 1, true
+	}
+	_, err = Parse(counted.Token())
+	assert.NoError(t, err)
 }
