@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 
 	"gmailmcp.example/gmailmcp"
@@ -17,10 +18,9 @@ import (
 // so the last line with its id is the one that counts.
 type threadFile struct {
 	*os.File
-	log          io.Writer
-	lines, added int
-	lineOf       map[string]int  // the last line of each thread, from 1
-	messages     map[string]bool // by id
+	log               io.Writer
+	lines, added      int
+	threads, messages map[string]bool // by id
 }
 
 func openThreadFile(path string, log io.Writer) (*threadFile, error) {
@@ -28,13 +28,16 @@ func openThreadFile(path string, log io.Writer) (*threadFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &threadFile{File: file, log: log, lineOf: map[string]int{}, messages: map[string]bool{}}
+	f := &threadFile{File: file, log: log, threads: map[string]bool{}, messages: map[string]bool{}}
 	if err := f.load(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return f, nil
 }
+
+// lineStart tells the start of a thread's line from that of another program's JSON.
+var lineStart = regexp.MustCompile(`^\{"id":"[0-9a-f]{16}","`)
 
 // load reads what is there, and drops a last line that a kill left unfinished.
 func (f *threadFile) load() error {
@@ -45,7 +48,7 @@ func (f *threadFile) load() error {
 		if err != nil && !isLast {
 			return err
 		}
-		isUnfinished := isLast && f.lines > 0 && bytes.HasPrefix(line, []byte("{")) && !json.Valid(line)
+		isUnfinished := isLast && !json.Valid(line) && (f.lines > 0 && bytes.HasPrefix(line, []byte("{")) || lineStart.Match(line))
 		switch thread := parseThread(line); {
 		case len(line) == 0:
 			return nil
@@ -67,7 +70,7 @@ func (f *threadFile) load() error {
 // parseThread returns nil for a line that an export cannot have written.
 func parseThread(line []byte) *gmailmcp.Thread {
 	var thread gmailmcp.Thread
-	dec := json.NewDecoder(bytes.NewReader(line))
+	dec := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(line, []byte("\ufeff"))))
 	dec.DisallowUnknownFields()
 	if dec.Decode(&thread) != nil || thread.ID == "" || slices.Contains(thread.Messages, nil) {
 		return nil
@@ -78,7 +81,7 @@ func parseThread(line []byte) *gmailmcp.Thread {
 // add writes a thread, unless the file has it with all its messages.
 func (f *threadFile) add(thread *gmailmcp.Thread) error {
 	isNew := func(m *gmailmcp.Message) bool { return !f.messages[m.ID] }
-	if f.lineOf[thread.ID] > 0 && !slices.ContainsFunc(thread.Messages, isNew) {
+	if f.threads[thread.ID] && !slices.ContainsFunc(thread.Messages, isNew) {
 		return nil
 	}
 	if err := json.NewEncoder(f).Encode(thread); err != nil {
@@ -92,13 +95,13 @@ func (f *threadFile) add(thread *gmailmcp.Thread) error {
 }
 
 func (f *threadFile) close() {
-	example.Printf(f.log, "%s: %d threads written, %d in all\n", f.Name(), f.added, len(f.lineOf))
+	example.Printf(f.log, "%s: %d threads written, %d in all\n", f.Name(), f.added, len(f.threads))
 	f.Close()
 }
 
 func (f *threadFile) note(thread *gmailmcp.Thread) {
 	f.lines++
-	f.lineOf[thread.ID] = f.lines
+	f.threads[thread.ID] = true
 	for _, m := range thread.Messages {
 		f.messages[m.ID] = true
 	}

@@ -1,6 +1,7 @@
 // Export writes each thread as a line of JSON. Run again, it goes on after a kill
-// or the daily quota, and adds the threads that are new or got a reply. To look at
-// old mail again, such as after labelling it, delete FILE.progress.
+// or the daily quota, and adds the threads that are new or got a reply, so the last
+// line with an id is the one that counts. With -live it keeps its place in
+// FILE.progress. To look at old mail again, such as after labelling it, delete that.
 package main
 
 import (
@@ -19,7 +20,7 @@ import (
 
 func main() {
 	query := flag.String("query", "", "a Gmail `search`; empty means all mail")
-	path := flag.String("out", "", "the `file` to add to (default: threads.jsonl with -live, NAME.jsonl with -mail NAME)")
+	path := flag.String("out", "", "the `file` to add to (default: threads.jsonl if -live, NAME.jsonl for -mail NAME, else a temporary one)")
 	example.Main(gmailmcp.ScopeReadonly, func(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
 		return run(ctx, client, w, *query, *path)
 	})
@@ -35,35 +36,36 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path 
 	if err != nil {
 		return err
 	}
-	return errors.Join(fetch(ctx, client, p, w), p.save())
+	return errors.Join(fetch(ctx, client, p), p.close())
 }
 
-func fetch(ctx context.Context, client *gmailmcp.Client, p *progress, w io.Writer) error {
-	for _, id := range slices.Sorted(maps.Keys(p.Failed)) {
-		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
-		if err := p.record(w, id, thread, err); err != nil {
-			return err
-		}
-	}
-	for ; len(p.Searches) > 0; p.Searches = p.Searches[1:] {
-		s := p.Searches[0]
-		req := &gmailmcp.FetchThreadsRequest{Query: s.Query, PageToken: s.PageToken, Skip: p.skipFor(s)}
+func fetch(ctx context.Context, client *gmailmcp.Client, p *progress) error {
+	// These come last, so that reading old threads again does not hold up missing ones.
+	unread := slices.Collect(maps.Keys(p.Unread))
+	for s := range p.searches {
+		req := &gmailmcp.FetchThreadsRequest{Query: s.Query, PageToken: s.PageToken, Skip: s.skip(p.file)}
 		for thread, err := range client.FetchThreads(ctx, req) {
 			switch e, _ := errors.AsType[*gmailmcp.Error](err); {
 			case thread != nil: // An error concerns this thread alone.
-				if err := p.record(w, thread.ID, thread, err); err != nil {
+				if err := p.record(thread.ID, thread, err); err != nil {
 					return err
 				}
 			case errors.Is(err, gmailmcp.ErrWithheld):
-				example.Printf(w, "missing mail: %v\n", err)
+				p.Withheld = err.Error()
 			default:
 				s.PageToken = e.PageToken
 				return fmt.Errorf("stopped; run again to go on: %w", err)
 			}
 		}
 	}
-	if len(p.Failed) > 0 {
-		return fmt.Errorf("%d threads could not be read; run again to retry them", len(p.Failed))
+	for _, id := range unread {
+		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
+		if errors.Is(err, gmailmcp.ErrDailyQuota) || errors.Is(err, gmailmcp.ErrUnavailable) || ctx.Err() != nil {
+			return fmt.Errorf("stopped; run again to go on: %w", cmp.Or(err, ctx.Err()))
+		}
+		if err := p.record(id, thread, err); err != nil {
+			return err
+		}
 	}
 	return nil
 }

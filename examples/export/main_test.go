@@ -56,7 +56,7 @@ func TestAThreadThatFailsIsReportedAndRetried(t *testing.T) {
 	box, client := exampletest.Open(t)
 	box.FailNext("get_thread", gmailmcptest.ToolError(200, "The caller does not have permission"))
 	path := filepath.Join(t.TempDir(), "out")
-	assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "1 threads could not be read")
+	assert.ErrorContains(t, run(t.Context(), client, io.Discard, "", path), "1 threads are still to be read")
 	require.NoError(t, run(t.Context(), client, io.Discard, "", path))
 	assert.Equal(t, 5, strings.Count(read(t, path), "\n"))
 }
@@ -166,10 +166,114 @@ func TestARunThatWasKilledBeforeItSavedReadsNoThreadTwice(t *testing.T) {
 	require.NoError(t, err)
 	p, err := openProgress(file, "older_than:20d")
 	require.NoError(t, err)
-	require.NoError(t, fetch(t.Context(), client, p, io.Discard))
+	require.NoError(t, fetch(t.Context(), client, p))
 	file.close()
 
 	require.NoError(t, run(t.Context(), client, io.Discard, "older_than:20d", path))
 	assert.Len(t, messageCounts(t, path), 20)
 	assert.Len(t, box.Calls("get_message", "get_thread"), 20)
+}
+
+// newMailbox returns an empty mailbox and a function that exports it to one file.
+func newMailbox(t *testing.T) (box *gmailmcptest.Server, path string, export func(query string) (string, error)) {
+	t.Helper()
+	box, path = gmailmcptest.NewServer(), filepath.Join(t.TempDir(), "out")
+	t.Cleanup(box.Close)
+	client, err := gmailmcp.NewClient(t.Context(), box.ClientOptions()...)
+	require.NoError(t, err)
+	return box, path, func(query string) (string, error) {
+		var out strings.Builder
+		err := run(t.Context(), client, &out, query, path)
+		return out.String(), err
+	}
+}
+
+func succeeds(t *testing.T) func(string, error) {
+	return func(_ string, err error) { t.Helper(); require.NoError(t, err) }
+}
+
+func TestRunsThatMeetASpentQuotaPileUpNoSearches(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, _, export := newMailbox(t)
+		succeeds(t)(export(""))
+		for range 20 {
+			box.FailNext("search_threads", gmailmcptest.DailyQuota())
+			_, err := export("")
+			require.ErrorIs(t, err, gmailmcp.ErrDailyQuota)
+			time.Sleep(24 * time.Hour)
+		}
+		before := len(box.Calls())
+		succeeds(t)(export(""))
+		assert.Len(t, box.Calls()[before:], 2)
+	})
+}
+
+func TestALaterRunAddsOnlyNewMailThatMatchesThoughSearchLags(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, path, export := newMailbox(t)
+		box.SetSearchLag(15 * time.Minute)
+		wanted := box.AddMessage(gmailmcp.Message{Sender: "boss@example.com"})
+		box.AddMessage(gmailmcp.Message{Sender: "bo@example.com"})
+		for range 3 {
+			time.Sleep(10 * time.Minute)
+			succeeds(t)(export("from:boss@example.com"))
+		}
+		assert.Equal(t, map[string]int{wanted.ThreadID: 1}, messageCounts(t, path))
+	})
+}
+
+func TestAReplyIsPickedUpThoughItsThreadNoLongerMatches(t *testing.T) {
+	for _, loseProgress := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			box, path, export := newMailbox(t)
+			id := box.AddMessage(gmailmcp.Message{Sender: "boss@example.com"}).ThreadID
+			succeeds(t)(export("from:boss@example.com"))
+			time.Sleep(24 * time.Hour)
+			box.AddMessage(gmailmcp.Message{ThreadID: id, Sender: "bo@example.com"})
+			time.Sleep(24 * time.Hour)
+			box.FailNext("search_threads", gmailmcptest.DailyQuota())
+			_, err := export("from:boss@example.com")
+			require.Error(t, err)
+			time.Sleep(24 * time.Hour)
+			if loseProgress {
+				require.NoError(t, os.RemoveAll(path+".progress"))
+			}
+			succeeds(t)(export("from:cy@example.com"))
+			assert.Equal(t, map[string]int{id: 2}, messageCounts(t, path))
+		})
+	}
+}
+
+func TestWithheldMailIsReportedInEveryRun(t *testing.T) {
+	box, _, export := newMailbox(t)
+	old := box.AddMessage(gmailmcp.Message{Date: time.Now().AddDate(0, 0, -3)})
+	box.Withhold(old.ThreadID, gmailmcp.OmissionDataProtectionPolicy)
+	for range 2 {
+		out, err := export("")
+		require.NoError(t, err)
+		assert.Contains(t, out, "1 for DATA_PROTECTION_POLICY")
+	}
+}
+
+func TestAFileOpensAsAKillOrAnEditorLeftIt(t *testing.T) {
+	box, path, export := newMailbox(t)
+	box.AddMessage(gmailmcp.Message{Subject: "One"})
+	succeeds(t)(export(""))
+	whole := read(t, path)
+	for _, content := range []string{whole[:40], "\ufeff" + whole, strings.ReplaceAll(whole, "\n", "\r\n"), "\n" + whole + "\n "} {
+		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		succeeds(t)(export(""))
+		assert.Equal(t, 1, strings.Count(read(t, path), strings.TrimSpace(whole)), content)
+	}
+}
+
+func TestAFileWithoutProgressGetsWhatItLacksBeforeItsThreadsAreReadAgain(t *testing.T) {
+	box, path, export := newMailbox(t)
+	require.NoError(t, os.WriteFile(path, []byte(`{"id":"exported"}`+"\n"), 0o600))
+	box.AddMessage(gmailmcp.Message{Date: time.Now().AddDate(0, 0, -3)})
+	box.AddMessage(gmailmcp.Message{ThreadID: "exported"})
+	box.FailNext("get_thread", gmailmcptest.DailyQuota())
+	_, err := export("")
+	require.ErrorIs(t, err, gmailmcp.ErrDailyQuota)
+	assert.Len(t, messageCounts(t, path), 2)
 }

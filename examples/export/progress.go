@@ -4,7 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -17,22 +18,26 @@ import (
 type progress struct {
 	Query    string
 	Lines    int             // that the file had at the last save
-	Planned  time.Time       // when searches were last added
+	Since    time.Time       // mail that came later may be missing
+	Next     time.Time       // what Since is once Searches have ended
 	Searches []*search       // that have not reached their end
-	Failed   map[string]bool // the threads that could not be read
+	Unread   map[string]bool // the threads to read by their ids
+	Withheld string          // the latest report of mail that Gmail kept back
 
+	isNew   bool
 	records store.Store
 	file    *threadFile
 }
 
 type search struct {
-	Query, PageToken string
-	Lines            int // that the file had when it was planned; later ones are up to date
-	OnlyExported     bool
+	Query, PageToken           string
+	SkipsExported, SkipsOthers bool
 }
 
-// openProgress starts from the top if the stored progress is for another query,
-// or the file has lost lines.
+func (s *search) skip(file *threadFile) func(id string) bool {
+	return func(id string) bool { return s.SkipsExported && file.threads[id] || s.SkipsOthers && !file.threads[id] }
+}
+
 func openProgress(file *threadFile, query string) (*progress, error) {
 	records, err := example.Store(file.Name() + ".progress")
 	if err != nil {
@@ -48,52 +53,68 @@ func openProgress(file *threadFile, query string) (*progress, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.Planned.IsZero() || p.Query != query || p.Lines > file.lines {
-		p = &progress{Query: query, Failed: map[string]bool{}}
+	if p.Since.IsZero() || p.Lines > file.lines { // Nothing says how old the file's threads are.
+		p = &progress{isNew: true, Since: time.Now(), Unread: maps.Clone(file.threads)}
+	}
+	if p.isNew || p.Query != query {
+		p.Query, p.Next = query, p.Since
+		p.Searches = []*search{{Query: query, SkipsExported: true}}
 	}
 	p.records, p.file = records, file
-	p.addSearches()
 	return p, p.save()
 }
 
-// addSearches plans for the mail that has come since the last run.
-func (p *progress) addSearches() {
-	add := func(query string, onlyExported bool) {
-		p.Searches = append(p.Searches, &search{Query: query, Lines: p.file.lines, OnlyExported: onlyExported})
+// searches yields those that are left over, and then those for the mail that has
+// come since. One counts as ended when the caller asks for the next.
+func (p *progress) searches(yield func(*search) bool) {
+	for isLast := p.isNew; ; isLast = true {
+		for ; len(p.Searches) > 0; p.Searches = p.Searches[1:] {
+			if !yield(p.Searches[0]) {
+				return
+			}
+		}
+		p.Since = p.Next
+		if isLast {
+			return
+		}
+		p.Searches, p.Next = searchesSince(p.Since, p.Query), time.Now()
 	}
-	recent := gmailmcp.After(p.Planned.Add(-time.Hour)) // Search can lag.
-	switch {
-	case p.Planned.IsZero():
-		add(p.Query, false)
-	case strings.TrimSpace(p.Query) == "":
-		add(recent, false)
-	default:
-		add("("+p.Query+") "+recent, false)
-		add(recent, true) // A reply to an exported thread need not match the query.
-	}
-	p.Planned = time.Now()
 }
 
-// skipFor names the threads that s need not read.
-func (p *progress) skipFor(s *search) func(id string) bool {
-	return func(id string) bool {
-		line, isExported := p.file.lineOf[id]
-		return line > s.Lines || s.OnlyExported && !isExported
+func searchesSince(since time.Time, query string) []*search {
+	recent := gmailmcp.After(since.Add(-time.Hour)) // Search can lag.
+	if strings.TrimSpace(query) == "" {
+		return []*search{{Query: recent}}
+	}
+	return []*search{
+		{Query: recent, SkipsOthers: true}, // A reply to an exported thread need not match the query.
+		{Query: "(" + query + ") " + recent, SkipsExported: true},
 	}
 }
 
 // record exports a thread, or notes that reading it failed.
-func (p *progress) record(w io.Writer, id string, thread *gmailmcp.Thread, readErr error) error {
+func (p *progress) record(id string, thread *gmailmcp.Thread, readErr error) error {
 	if readErr != nil {
-		example.Printf(w, "missing thread %s: %v\n", id, readErr)
+		example.Printf(p.file.log, "missing thread %s: %v\n", id, readErr)
 	} else if err := p.file.add(thread); err != nil {
 		return err
 	}
-	delete(p.Failed, id)
+	delete(p.Unread, id)
 	if readErr != nil && !errors.Is(readErr, gmailmcp.ErrNotFound) {
-		p.Failed[id] = true
+		p.Unread[id] = true
 	}
 	return nil
+}
+
+// close reports what is missing in every run, since later searches do not meet it again.
+func (p *progress) close() error {
+	if p.Withheld != "" {
+		example.Printf(p.file.log, "missing mail: %s. To search for it again, delete any %s.progress\n", p.Withheld, p.file.Name())
+	}
+	if err := p.save(); err != nil || len(p.Unread) == 0 {
+		return err
+	}
+	return fmt.Errorf("%d threads are still to be read; run again to try them", len(p.Unread))
 }
 
 // save syncs the file first, so that the progress is never ahead of it.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"syscall"
 
 	"google.golang.org/api/option"
 
@@ -35,7 +36,7 @@ const MailUsage = "use the mail in this mbox or .eml `file`, not a made-up mailb
 // Approvals are asked for on the terminal, unless opts say otherwise.
 func Main(scope string, run func(context.Context, *gmailmcp.Client, io.Writer) error, opts ...option.ClientOption) {
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	client, err := open(ctx, scope, opts)
 	if err == nil {
 		err = run(ctx, client, os.Stdout)
