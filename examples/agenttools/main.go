@@ -18,6 +18,7 @@ func main() { example.Main(gmailmcp.ScopeReadonly, run) }
 
 func run(ctx context.Context, client *gmailmcp.Client, w io.Writer) error {
 	tools := agent.New(client, agent.Options{}) // With no Access, the model only reads.
+	example.Printf(w, "A scripted model searches and reads. It also tries to archive, which it may not.\n")
 	var results []string
 	for {
 		name, arguments := model(tools.Tools(), results)

@@ -42,15 +42,16 @@ func run(ctx context.Context, out *outbox.Outbox, w io.Writer, guests []guest) e
 	for _, g := range guests {
 		key := campaign + "/" + strings.ToLower(g.email)
 		mail := &gmailmcp.CreateDraftRequest{To: []string{g.email}, Subject: subject, Body: fmt.Sprintf(letter, g.name)}
+		example.Printf(w, "%s <%s>\n", g.name, g.email) // Gmail's question may not name the guest.
 		switch _, loaded, err := out.LoadOrSend(ctx, key, mail); {
 		case errors.Is(err, outbox.ErrKeyReused), errors.Is(err, outbox.ErrDraftGone), errors.Is(err, gmailmcp.ErrDenied):
 			skipped = append(skipped, err) // These concern one guest alone.
 		case err != nil:
 			return errors.Join(append(skipped, fmt.Errorf("stopped; run again to go on: %w", err))...)
 		case loaded:
-			example.Printf(w, "sent earlier to %s <%s>\n", g.name, g.email)
+			example.Printf(w, "  sent earlier\n")
 		default:
-			example.Printf(w, "sent to %s <%s>\n", g.name, g.email)
+			example.Printf(w, "  sent\n")
 		}
 	}
 	return errors.Join(skipped...)

@@ -36,9 +36,13 @@ func TestASecondRunMailsOnlyTheRest(t *testing.T) {
 		var printed strings.Builder
 		guests = slices.Insert(guests, 1, guest{name: "Ann again", email: "ANN@example.com"})
 		assert.ErrorIs(t, run(t.Context(), out, &printed, guests), outbox.ErrKeyReused)
-		assert.Equal(t, `sent earlier to Ann Lee <ann@example.com>
-sent to Zoë Müller <zoe@example.com>
-sent to Park, Bo <bo@example.com>
+		assert.Equal(t, `Ann Lee <ann@example.com>
+  sent earlier
+Ann again <ANN@example.com>
+Zoë Müller <zoe@example.com>
+  sent
+Park, Bo <bo@example.com>
+  sent
 `, printed.String())
 		require.Len(t, box.Sent(), 3)
 		assert.Contains(t, box.Sent()[1].PlaintextBody, "Dear Zoë Müller,")

@@ -51,7 +51,7 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, apply bool) 
 		}
 		switch {
 		case err == nil:
-			example.Printf(w, "%s (filed: %t)\n", m.Subject, apply)
+			example.Printf(w, "%s (has a reply, labelled and archived: %t)\n", m.Subject, apply)
 		case errors.Is(err, gmailmcp.ErrInvalidArgument), errors.Is(err, gmailmcp.ErrNotFound):
 			example.Printf(w, "left alone: %v\n", err)
 		default:

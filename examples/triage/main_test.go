@@ -32,7 +32,7 @@ func TestAPlanChangesNothing(t *testing.T) {
 	_, client := exampletest.Open(t, gmailmcp.WithReadOnly())
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, false))
-	assert.Equal(t, "Invoice 1042 (filed: false)\nInvoice 77, second notice (filed: false)\n", out.String())
+	assert.Regexp(t, `^Invoice 1042 \(.*: false\)\nInvoice 77, second notice \(.*: false\)\n$`, out.String())
 }
 
 func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {
@@ -55,7 +55,7 @@ func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {
 
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, true))
-	assert.Equal(t, "Re: Invoice 5 (filed: true)\n", out.String())
+	assert.Equal(t, "Re: Invoice 5 (has a reply, labelled and archived: true)\n", out.String())
 	assert.Len(t, box.Calls("create_draft"), 3)
 }
 

@@ -18,7 +18,7 @@ func TestOutput(t *testing.T) {
 	box, client := exampletest.Open(t)
 	var out strings.Builder
 	require.NoError(t, play(newHandler(map[string]*user{"ann": {client: client}}), "ann", &out))
-	assert.Regexp(t, `^send:  202 May .*bo@example.com.*\nallow: 200 sent\nallow: 410 no such approval`, out.String())
+	assert.Regexp(t, `(?s)^send: HTTP 202 May .*bo@example.com.*\nallow: HTTP 200 sent\nallow again: HTTP 410 no such`, out.String())
 	assert.Len(t, box.Sent(), 1)
 }
 

@@ -18,10 +18,11 @@ func play(handler http.Handler, session string, w io.Writer) error {
 	if err := json.Unmarshal(reply.Body.Bytes(), &asked); err != nil {
 		return errors.New(reply.Body.String())
 	}
-	example.Printf(w, "send:  %d %s %s\n", reply.Code, asked.Question, asked.Detail)
-	for range 2 {
+	example.Printf(w, "send: HTTP %d %s\n", reply.Code, asked.Question)
+	example.Indent(w, "  ", asked.Detail)
+	for _, click := range []string{"allow", "allow again"} {
 		reply = post(handler, session, "/approvals/"+asked.ID, "choice=ALLOW_ONCE")
-		example.Printf(w, "allow: %d %s\n", reply.Code, strings.TrimSpace(reply.Body.String()))
+		example.Printf(w, "%s: HTTP %d %s\n", click, reply.Code, strings.TrimSpace(reply.Body.String()))
 	}
 	return nil
 }
