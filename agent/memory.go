@@ -69,7 +69,7 @@ type target struct {
 	arrived   time.Time // set only if the id names a message
 	// isInHand means that a watcher is handling that message.
 	isInHand bool
-	// isGiven means that the caller used the id before any result showed it.
+	// isGiven means that no search has shown the id, so it may be the first message's.
 	isGiven bool
 	// rivalID names another message that the caller could mean by the same id.
 	rivalID string
@@ -160,8 +160,8 @@ func givenTarget(thread *gmailmcp.Thread) target {
 		return t
 	}
 	first := thread.Messages[0]
-	if t.lastReceivedID != first.ID {
-		t.rivalID = t.lastReceivedID
+	if t.messageID != first.ID {
+		t.rivalID = t.messageID
 	}
 	t.isGiven, t.messageID, t.subject, t.isSent = true, first.ID, first.Subject, isSent(first)
 	return t

@@ -30,6 +30,7 @@ func (t *Toolset) readThread(ctx context.Context, args readArguments) (result, e
 	if err != nil {
 		return result{}, err
 	}
+	t.memory.targets.ContainsOrAdd(thread.ID, givenTarget(thread))
 	return t.transcript(thread, t.labelLine(ctx, thread)), nil
 }
 
@@ -42,9 +43,6 @@ func (t *Toolset) fetchThread(ctx context.Context, id string) (*gmailmcp.Thread,
 		return t.getThread(ctx, known.threadID, gmailmcp.FormatFullContent)
 	}
 	thread, err := t.getThread(ctx, id, gmailmcp.FormatFullContent)
-	if err == nil {
-		t.memory.targets.ContainsOrAdd(id, givenTarget(thread))
-	}
 	if !isUnknownID(err) {
 		return thread, err
 	}

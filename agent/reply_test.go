@@ -69,10 +69,10 @@ func TestAnIDThatCanMeanTwoMessagesIsRefusedWhetherOrNotItWasRead(t *testing.T) 
 	ann := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
 	bo := f.box.AddMessage(gmailmcp.Message{Sender: "bo@example.com", ThreadID: ann.ThreadID})
 	bothIDs := "Give " + ann.ID + ".1 to answer the earlier, or " + bo.ID
-	for _, reads := range []bool{false, true} {
+	for _, read := range []string{"", ann.ID, bo.ID} {
 		f.restart()
-		if reads {
-			f.call("read_thread", `{"id":%q}`, ann.ID)
+		if read != "" {
+			f.call("read_thread", `{"id":%q}`, read)
 		}
 		assert.ErrorContains(t, f.fail("write_draft", thanks, ann.ID), bothIDs)
 		assert.ErrorContains(t, f.fail("send_mail", thanks, ann.ID), bothIDs)
@@ -85,12 +85,13 @@ func TestAnIDThatCanMeanTwoMessagesIsRefusedWhetherOrNotItWasRead(t *testing.T) 
 	assert.Contains(t, f.call("send_mail", thanks, ann.ThreadID), "To: bo@example.com\n", "from a search, it is the thread's id")
 }
 
-func TestAGivenIDAnswersTheFirstMessageIfNobodyElseHasWrittenSince(t *testing.T) {
+func TestTheUsersOwnReplyMakesAnIDAmbiguousAndOneInTheTrashDoesNot(t *testing.T) {
 	f := newFixture(t, agent.Options{Access: agent.Draft})
 	id := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"}).ID
-	f.box.AddMessage(gmailmcp.Message{ThreadID: id, ToRecipients: []string{"zed@example.com"}, LabelIDs: []string{gmailmcp.LabelSent}})
 	f.box.AddMessage(gmailmcp.Message{ThreadID: id, Sender: "away@example.com", LabelIDs: []string{gmailmcp.LabelTrash}})
 	assert.Contains(t, f.call("write_draft", thanks, id), "To: ann@example.com\n")
+
+	f.box.AddMessage(gmailmcp.Message{ThreadID: id, ToRecipients: []string{"zed@example.com"}, LabelIDs: []string{gmailmcp.LabelSent}})
 	f.call("read_thread", `{"id":%q}`, id)
-	assert.Contains(t, f.call("write_draft", thanks, id), "To: ann@example.com\n")
+	assert.ErrorContains(t, f.fail("write_draft", thanks, id), "either of two")
 }

@@ -101,7 +101,7 @@ func TestAReplyIsTheSameUnderEachIDThatMeansIt(t *testing.T) {
 		messages := f.addThread("First", "Second")
 		id := messages[0].ThreadID
 		assert.Contains(t, f.call("send_mail", thanks, messages[1].ID), "To: ann@example.com")
-		f.call("read_thread", `{"id":%q}`, id)
+		f.call("search_mail", `{}`)
 		for _, again := range []string{id, messages[1].ID, f.box.Sent()[0].ID} {
 			assert.Contains(t, f.call("send_mail", thanks, again), sentAlready)
 		}

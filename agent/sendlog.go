@@ -30,6 +30,8 @@ type send struct {
 	Code string `json:"code"`
 	// ReplyTo is the message that it answers, or empty.
 	ReplyTo string `json:"replyTo,omitzero"`
+	// ByMessageID means that the call gave that message's own id, and not the thread's.
+	ByMessageID bool `json:"byMessageId,omitzero"`
 	// Form is a digest of a reply's recipients and subject, as the model gave them.
 	Form string `json:"form,omitzero"`
 	// Recipients is a digest of those of a reply, if the model named them all.
@@ -70,6 +72,7 @@ func (a mailArguments) newSend(original target) send {
 	if a.ReplyToID == "" {
 		return s
 	}
+	s.ByMessageID = a.ReplyToID != original.threadID
 	s.Form = digest([]string{a.recipientsKey(), a.Subject})
 	if a.namesAllRecipients() {
 		s.Recipients = a.recipientsKey()
@@ -128,6 +131,10 @@ func (s send) isRepeatedBy(asked send, original target) bool {
 	// The writer of another message of the thread may well get the same words.
 	answersAnother := !original.isThread && original.messageID != s.ReplyTo && original.messageID != s.MessageID
 	if answersAnother {
+		return false
+	}
+	// An id that can mean two messages repeats only a call that gave the same id.
+	if original.isGiven && original.rivalID != "" && s.ByMessageID {
 		return false
 	}
 	if s.Unsent { // Nothing can go twice, and its draft must not stand in for another mail.

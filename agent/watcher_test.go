@@ -90,3 +90,24 @@ func TestAnOlderMessageThatWasShownIsNoRivalToTheOneInHand(t *testing.T) {
 		assert.Len(t, f.box.Sent(), 2)
 	})
 }
+
+func TestAWatchersSendsThatAreApprovedLaterReachEachWriter(t *testing.T) {
+	withSender(t, func(t *testing.T, f *fixture) {
+		f.box.RequireApproval("send_message")
+		var ids []string
+		var questions []error
+		f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
+			f.restart()
+			_, err := call("send_mail", thanks, m.ID)
+			ids, questions = append(ids, m.ID), append(questions, err)
+		})
+		for i, writer := range []string{"ann@example.com", "bo@example.com"} {
+			f.restart()
+			arguments := json.RawMessage(fmt.Sprintf(thanks, ids[i]))
+			text, err := f.tools.Call(f.answer(questions[i], gmailmcp.AllowOnce), "send_mail", arguments)
+			require.NoError(t, err)
+			assert.Contains(t, text, "To: "+writer)
+		}
+		assert.Len(t, f.box.Sent(), 2)
+	})
+}
