@@ -52,7 +52,8 @@ func (r *FetchThreadsRequest) validate() error {
 // An error beside a thread, of which only the ID is set, concerns that thread
 // alone, and the loop may go on. When the thread is nil, the error ends the
 // loop: a failed page, spent quota, bad credentials, cancellation, 16 threads in
-// a row that failed, or [ErrWithheld] after all the others.
+// a row that failed, or [ErrWithheld] after all the others. Outside an outage, a
+// run that goes on from a PageToken does not count those that failed before.
 func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) iter.Seq2[*Thread, error] {
 	req = copyOf(req)
 	format := cmp.Or(req.MessageFormat, FormatFullContent)
@@ -269,14 +270,16 @@ func (f *fetcher[T]) fatalError(ctx context.Context, threadID string, results []
 		f.failedThreads = 0
 		return nil
 	}
-	// One that an earlier run could not read either is not counted, or no run would get past it.
-	if f.walk.fail(threadID) {
+	last := asError(results[0].err)
+	// One that an earlier run could not read either is not counted, or no run would
+	// get past it. An outage does pass, so a later run should start here again.
+	isNew := f.walk.fail(threadID)
+	if isNew || fault.IsAny(last, ErrUnavailable, ErrRateLimited) {
 		f.failedThreads++
 	}
 	if f.failedThreads < maxFailedThreads {
 		return nil
 	}
-	last := asError(results[0].err)
 	stopped := fmt.Sprintf("the loop stopped, since %d threads in a row could not be read", maxFailedThreads)
 	if last.Hint != "" {
 		stopped += "; " + last.Hint

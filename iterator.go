@@ -106,6 +106,8 @@ type walk[T any] struct {
 	failed map[string]bool
 	// inherited has the ids that only an earlier run has met.
 	inherited map[string]int64
+	// deliveredBefore is how many items the earlier runs dealt with.
+	deliveredBefore int
 	// withheld is the most that any pass has counted, since each meets the same mail.
 	withheld bookmark.Counts
 }

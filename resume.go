@@ -16,7 +16,11 @@ import (
 func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
-	if e.Approval != nil { // The answer is for this page, and the one above would ask anew.
+	// An answer is for this page, and the one above would ask anew. And a budget
+	// that the anchor alone has used up would never get the loop any further.
+	pastAnchor := resumeAt.Anchor != nil && resumeAt.Anchor.Page != resumeAt.Page
+	gotNowhere := pastAnchor && errors.Is(err, ErrDailyQuota) && len(w.delivered()) <= w.deliveredBefore
+	if e.Approval != nil || gotNowhere {
 		resumeAt.Anchor = nil
 	}
 	e.PageToken = w.tokenAt(resumeAt)
@@ -26,13 +30,21 @@ func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	return e
 }
 
-func (w *walk[T]) tokenAt(at bookmark.Position) string {
-	seen, yielded := map[string]int64{}, false
+// delivered returns the version of each item that no later run is to yield, by id.
+func (w *walk[T]) delivered() map[string]int64 {
+	versions := map[string]int64{}
 	for id, version := range w.seen.Range {
 		if !w.owed[id.(string)] {
-			seen[id.(string)] = version.(int64)
-			yielded = yielded || version != justWritten
+			versions[id.(string)] = version.(int64)
 		}
+	}
+	return versions
+}
+
+func (w *walk[T]) tokenAt(at bookmark.Position) string {
+	seen, yielded := w.delivered(), false
+	for _, version := range seen {
+		yielded = yielded || version != justWritten
 	}
 	// The endpoint's token is enough if items never move, or if the loop has not begun.
 	if w.version == nil || at.Page == "" && !yielded && len(w.failed) == 0 {
@@ -61,6 +73,7 @@ func (w *walk[T]) open() error {
 		return e
 	}
 	w.at, w.fromTop, w.inherited = start.Position, start.FromTop, start.Seen
+	w.deliveredBefore = len(start.Seen)
 	if anchor := start.Anchor; anchor != nil {
 		w.at.Page, w.at.Withheld = anchor.Page, anchor.Withheld
 	}

@@ -50,7 +50,7 @@ var threadLoops = map[string]threadLoop{
 // The budgets stop the loops at many places: between pages, within one, and in a later pass.
 func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) {
 	for name, loop := range threadLoops {
-		for _, requestsPerDay := range []int{27, 37, 61, 150} {
+		for _, requestsPerDay := range []int{20, 27, 37, 61, 150} {
 			synctest.Test(t, func(t *testing.T) {
 				box, _ := newMailbox(t)
 				ids := addThreads(box, 230)
@@ -363,4 +363,37 @@ func TestALoopThatGoesOnDoesNotAskAgainAboutWhatItSkipped(t *testing.T) {
 	req.PageToken = details(t, errOf(collect(c.FetchThreads(t.Context(), req)))).PageToken
 	require.NoError(t, errOf(collect(c.FetchThreads(t.Context(), req))))
 	assert.Equal(t, 120, asked)
+}
+
+func TestALoopThatGoesOnInAnOutageSpendsNoMoreEachTimeAndLosesNothing(t *testing.T) {
+	box, c := newMailbox(t, noPacing, gmailmcp.WithRetry(gmailmcp.RetryPolicy{MaxAttempts: 1}))
+	for range 200 {
+		addThread(box, 1)
+	}
+	const runs, failuresInARun = 10, 16
+	box.FailNext("get_message", repeated(gmailmcptest.ErrorPage(503), runs*failuresInARun)...)
+	req, read := &gmailmcp.FetchThreadsRequest{Concurrency: 1}, 0
+	for run := range runs + 1 {
+		assert.Len(t, box.Calls("get_message"), run*failuresInARun)
+		for thread, err := range c.FetchThreads(t.Context(), req) {
+			if err == nil {
+				read++
+			} else if thread == nil {
+				req.PageToken = details(t, err).PageToken
+			}
+		}
+	}
+	assert.Equal(t, 200, read)
+}
+
+func TestALastLookForIDsEndsAtAnOldThreadThoughThoseBelowAreLong(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, c := newMailbox(t, noPacing)
+		for range 140 {
+			addThread(box, 6)
+		}
+		addSingleThreads(box, 1)
+		require.NoError(t, errOf(collect(c.Threads(t.Context(), &gmailmcp.SearchThreadsRequest{View: gmailmcp.ThreadViewIDsOnly}))))
+		assert.Len(t, box.Calls(), 3+1)
+	})
 }

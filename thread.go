@@ -135,12 +135,13 @@ func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookm
 		}
 		return found, nil
 	}
+	mayHaveJumped := true // The newest come first, so nothing below an old thread has.
 	for i, thread := range res.Threads {
 		if startedByUser(thread, req.View, at.Began) {
 			found.written = append(found.written, thread.ID)
 		}
 		if needsDates {
-			if mayHaveMailSince(thread, at.Began) {
+			if mayHaveJumped = mayHaveJumped && mayHaveMailSince(thread, at.Began); mayHaveJumped {
 				found.jumped = append(found.jumped, thread.ID)
 			}
 			found.items[i], found.omitted = &Thread{ID: thread.ID}, nil
