@@ -18,9 +18,10 @@ import (
 // so the last line with its id is the one that counts.
 type threadFile struct {
 	*os.File
-	log               io.Writer
-	lines, added      int
-	threads, messages map[string]bool // by id
+	log          io.Writer
+	lines, added int
+	lineOf       map[string]int  // the last line of each thread, from 1
+	messages     map[string]bool // by id
 }
 
 func openThreadFile(path string, log io.Writer) (*threadFile, error) {
@@ -28,7 +29,7 @@ func openThreadFile(path string, log io.Writer) (*threadFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &threadFile{File: file, log: log, threads: map[string]bool{}, messages: map[string]bool{}}
+	f := &threadFile{File: file, log: log, lineOf: map[string]int{}, messages: map[string]bool{}}
 	if err := f.load(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -81,7 +82,7 @@ func parseThread(line []byte) *gmailmcp.Thread {
 // add writes a thread, unless the file has it with all its messages.
 func (f *threadFile) add(thread *gmailmcp.Thread) error {
 	isNew := func(m *gmailmcp.Message) bool { return !f.messages[m.ID] }
-	if f.threads[thread.ID] && !slices.ContainsFunc(thread.Messages, isNew) {
+	if f.lineOf[thread.ID] > 0 && !slices.ContainsFunc(thread.Messages, isNew) {
 		return nil
 	}
 	if err := json.NewEncoder(f).Encode(thread); err != nil {
@@ -95,13 +96,13 @@ func (f *threadFile) add(thread *gmailmcp.Thread) error {
 }
 
 func (f *threadFile) close() {
-	example.Printf(f.log, "%s: %d threads written, %d in all\n", f.Name(), f.added, len(f.threads))
+	example.Printf(f.log, "%s: %d threads written, %d in all\n", f.Name(), f.added, len(f.lineOf))
 	f.Close()
 }
 
 func (f *threadFile) note(thread *gmailmcp.Thread) {
 	f.lines++
-	f.threads[thread.ID] = true
+	f.lineOf[thread.ID] = f.lines
 	for _, m := range thread.Messages {
 		f.messages[m.ID] = true
 	}

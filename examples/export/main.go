@@ -39,11 +39,14 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path 
 	return errors.Join(fetch(ctx, client, p), p.close())
 }
 
+// endsRun has the errors that the next thread would probably meet too.
+var endsRun = []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrUnavailable, gmailmcp.ErrApprovalRequired, context.Canceled}
+
 func fetch(ctx context.Context, client *gmailmcp.Client, p *progress) error {
 	// These come last, so that reading old threads again does not hold up missing ones.
 	unread := slices.Collect(maps.Keys(p.Unread))
 	for s := range p.searches {
-		req := &gmailmcp.FetchThreadsRequest{Query: s.Query, PageToken: s.PageToken, Skip: s.skip(p.file)}
+		req := &gmailmcp.FetchThreadsRequest{Query: s.Query, PageToken: s.PageToken, Skip: p.skipFor(s)}
 		for thread, err := range client.FetchThreads(ctx, req) {
 			switch e, _ := errors.AsType[*gmailmcp.Error](err); {
 			case thread != nil: // An error concerns this thread alone.
@@ -60,8 +63,8 @@ func fetch(ctx context.Context, client *gmailmcp.Client, p *progress) error {
 	}
 	for _, id := range unread {
 		thread, err := client.GetThread(ctx, &gmailmcp.GetThreadRequest{ThreadID: id})
-		if errors.Is(err, gmailmcp.ErrDailyQuota) || errors.Is(err, gmailmcp.ErrUnavailable) || ctx.Err() != nil {
-			return fmt.Errorf("stopped; run again to go on: %w", cmp.Or(err, ctx.Err()))
+		if slices.ContainsFunc(endsRun, func(kind error) bool { return errors.Is(err, kind) }) {
+			return fmt.Errorf("stopped; run again to go on: %w", err)
 		}
 		if err := p.record(id, thread, err); err != nil {
 			return err

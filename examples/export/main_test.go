@@ -162,12 +162,7 @@ func TestARunThatWasKilledBeforeItSavedReadsNoThreadTwice(t *testing.T) {
 	for range 20 {
 		box.AddMessage(gmailmcp.Message{Date: time.Now().AddDate(0, 0, -30)})
 	}
-	file, err := openThreadFile(path, io.Discard)
-	require.NoError(t, err)
-	p, err := openProgress(file, "older_than:20d")
-	require.NoError(t, err)
-	require.NoError(t, fetch(t.Context(), client, p))
-	file.close()
+	fetchAndDie(t, client, "older_than:20d", path)
 
 	require.NoError(t, run(t.Context(), client, io.Discard, "older_than:20d", path))
 	assert.Len(t, messageCounts(t, path), 20)
@@ -276,4 +271,34 @@ func TestAFileWithoutProgressGetsWhatItLacksBeforeItsThreadsAreReadAgain(t *test
 	_, err := export("")
 	require.ErrorIs(t, err, gmailmcp.ErrDailyQuota)
 	assert.Len(t, messageCounts(t, path), 2)
+}
+
+func TestALaterRunThatWasKilledReadsNoThreadTwice(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, path, export := newMailbox(t)
+		succeeds(t)(export(""))
+		time.Sleep(24 * time.Hour)
+		for range 20 {
+			box.AddMessage(gmailmcp.Message{})
+		}
+		time.Sleep(24 * time.Hour)
+		client, err := gmailmcp.NewClient(t.Context(), box.ClientOptions()...)
+		require.NoError(t, err)
+		fetchAndDie(t, client, "", path)
+
+		succeeds(t)(export(""))
+		assert.Len(t, messageCounts(t, path), 20)
+		assert.Len(t, box.Calls("get_message", "get_thread"), 20)
+	})
+}
+
+// fetchAndDie is a run that is killed just before it saves.
+func fetchAndDie(t *testing.T, client *gmailmcp.Client, query, path string) {
+	t.Helper()
+	file, err := openThreadFile(path, io.Discard)
+	require.NoError(t, err)
+	defer file.close()
+	p, err := openProgress(file, query)
+	require.NoError(t, err)
+	require.NoError(t, fetch(t.Context(), client, p))
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -16,13 +15,14 @@ import (
 
 // progress is what is left to do, so that no run pages through what is done.
 type progress struct {
-	Query    string
-	Lines    int             // that the file had at the last save
-	Since    time.Time       // mail that came later may be missing
-	Next     time.Time       // what Since is once Searches have ended
-	Searches []*search       // that have not reached their end
-	Unread   map[string]bool // the threads to read by their ids
-	Withheld string          // the latest report of mail that Gmail kept back
+	Query       string
+	Lines       int             // that the file had at the last save
+	Since       time.Time       // mail that came later may be missing
+	Next        time.Time       // what Since is once Searches have ended
+	LinesAtPlan int             // that the file had when Searches were planned; later ones are up to date
+	Searches    []*search       // that have not reached their end
+	Unread      map[string]bool // the threads to read by their ids
+	Withheld    string          // the latest report of mail that Gmail kept back
 
 	isNew   bool
 	records store.Store
@@ -34,8 +34,14 @@ type search struct {
 	SkipsExported, SkipsOthers bool
 }
 
-func (s *search) skip(file *threadFile) func(id string) bool {
-	return func(id string) bool { return s.SkipsExported && file.threads[id] || s.SkipsOthers && !file.threads[id] }
+// skipFor names the threads that s need not read.
+func (p *progress) skipFor(s *search) func(id string) bool {
+	return func(id string) bool {
+		if line, isExported := p.file.lineOf[id]; isExported {
+			return s.SkipsExported || line > p.LinesAtPlan
+		}
+		return s.SkipsOthers
+	}
 }
 
 func openProgress(file *threadFile, query string) (*progress, error) {
@@ -54,7 +60,10 @@ func openProgress(file *threadFile, query string) (*progress, error) {
 		return nil, err
 	}
 	if p.Since.IsZero() || p.Lines > file.lines { // Nothing says how old the file's threads are.
-		p = &progress{isNew: true, Since: time.Now(), Unread: maps.Clone(file.threads)}
+		p = &progress{isNew: true, Since: time.Now(), Unread: map[string]bool{}}
+		for id := range file.lineOf {
+			p.Unread[id] = true
+		}
 	}
 	if p.isNew || p.Query != query {
 		p.Query, p.Next = query, p.Since
@@ -77,7 +86,8 @@ func (p *progress) searches(yield func(*search) bool) {
 		if isLast {
 			return
 		}
-		p.Searches, p.Next = searchesSince(p.Since, p.Query), time.Now()
+		p.Searches, p.Next, p.LinesAtPlan = searchesSince(p.Since, p.Query), time.Now(), p.file.lines
+		_ = p.save() // This only spares reads after a kill, and close reports a store that fails.
 	}
 }
 
