@@ -3,6 +3,7 @@ package gmailmcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -274,7 +275,7 @@ func (f *fetcher[T]) fatalError(ctx context.Context, threadID string, results []
 	// One that an earlier run could not read either is not counted, or no run would
 	// get past it. An outage does pass, so a later run should start here again.
 	isNew := f.walk.fail(threadID)
-	if isNew || fault.IsAny(last, ErrUnavailable, ErrRateLimited) {
+	if isNew || errors.Is(last, ErrUnavailable) {
 		f.failedThreads++
 	}
 	if f.failedThreads < maxFailedThreads {

@@ -16,14 +16,15 @@ import (
 func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
+	delivered := w.delivered()
 	// An answer is for this page, and the one above would ask anew. And a budget
 	// that the anchor alone has used up would never get the loop any further.
 	pastAnchor := resumeAt.Anchor != nil && resumeAt.Anchor.Page != resumeAt.Page
-	gotNowhere := pastAnchor && errors.Is(err, ErrDailyQuota) && len(w.delivered()) <= w.deliveredBefore
+	gotNowhere := pastAnchor && errors.Is(err, ErrDailyQuota) && len(delivered) <= w.deliveredBefore
 	if e.Approval != nil || gotNowhere {
 		resumeAt.Anchor = nil
 	}
-	e.PageToken = w.tokenAt(resumeAt)
+	e.PageToken = w.tokenAt(resumeAt, delivered)
 	if len(w.withheld) > 0 {
 		e.Withheld = w.withheldByReason()
 	}
@@ -41,9 +42,9 @@ func (w *walk[T]) delivered() map[string]int64 {
 	return versions
 }
 
-func (w *walk[T]) tokenAt(at bookmark.Position) string {
-	seen, yielded := w.delivered(), false
-	for _, version := range seen {
+func (w *walk[T]) tokenAt(at bookmark.Position, delivered map[string]int64) string {
+	yielded := false
+	for _, version := range delivered {
 		yielded = yielded || version != justWritten
 	}
 	// The endpoint's token is enough if items never move, or if the loop has not begun.
@@ -54,7 +55,7 @@ func (w *walk[T]) tokenAt(at bookmark.Position) string {
 		Position:     at,
 		Request:      bookmark.Digest(w.origin.Arguments),
 		FromTop:      w.fromTop,
-		Seen:         seen,
+		Seen:         delivered,
 		Moved:        w.moved,
 		Failed:       w.failed,
 		MostWithheld: w.withheld,

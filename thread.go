@@ -141,7 +141,8 @@ func (r *SearchThreadsRequest) loopPage(ctx context.Context, c *Client, at bookm
 			found.written = append(found.written, thread.ID)
 		}
 		if needsDates {
-			if mayHaveJumped = mayHaveJumped && mayHaveMailSince(thread, at.Began); mayHaveJumped {
+			mayHaveJumped = mayHaveJumped && mayHaveMailSince(thread, at.Began)
+			if mayHaveJumped {
 				found.jumped = append(found.jumped, thread.ID)
 			}
 			found.items[i], found.omitted = &Thread{ID: thread.ID}, nil

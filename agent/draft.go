@@ -36,8 +36,8 @@ func (t *Toolset) writeDraft(ctx context.Context, args draftArguments) (result, 
 	if err != nil {
 		return result{}, err
 	}
-	// A watcher's message is the likely one, and a draft, unlike a send, can be mended.
-	if original.rivalID != "" && !original.isInHand {
+	// A draft can be mended, so unlike a send it may answer the likelier of two messages.
+	if original.isAmbiguous() {
 		return result{}, ambiguousOriginal(original)
 	}
 	req := args.request(original)

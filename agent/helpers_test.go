@@ -47,7 +47,11 @@ func (f *fixture) restart() { f.tools = agent.New(f.client, f.options) }
 
 // try makes a call whose arguments are formatted as by fmt.Sprintf.
 func (f *fixture) try(tool, format string, args ...any) (string, error) {
-	return f.tools.Call(f.t.Context(), tool, json.RawMessage(fmt.Sprintf(format, args...)))
+	return f.tryIn(f.t.Context(), tool, format, args...)
+}
+
+func (f *fixture) tryIn(ctx context.Context, tool, format string, args ...any) (string, error) {
+	return f.tools.Call(ctx, tool, json.RawMessage(fmt.Sprintf(format, args...)))
 }
 
 func (f *fixture) call(tool, format string, args ...any) string {
@@ -85,7 +89,7 @@ func (f *fixture) approving(tool, format string, args ...any) (text string, ques
 	f.t.Helper()
 	ctx := f.t.Context()
 	for ; questions < 20; questions++ {
-		text, err := f.tools.Call(ctx, tool, json.RawMessage(fmt.Sprintf(format, args...)))
+		text, err := f.tryIn(ctx, tool, format, args...)
 		if !errors.Is(err, gmailmcp.ErrApprovalRequired) {
 			require.NoError(f.t, err)
 			return text, questions

@@ -67,8 +67,6 @@ type target struct {
 	subject   string    // of that message
 	isSent    bool      // by the user
 	arrived   time.Time // set only if the id names a message
-	// isInHand means that a watcher is handling that message.
-	isInHand bool
 	// isGiven means that no search has shown the id, so it may be the first message's.
 	isGiven bool
 	// rivalID names another message that the caller could mean by the same id.
@@ -80,6 +78,10 @@ type target struct {
 	lastReceivedID string // of the newest message that is neither the user's nor in the trash
 	count          int
 }
+
+// isAmbiguous reports whether nothing tells which of two messages the id means.
+// In a watcher's function, the one in hand is the likelier.
+func (t target) isAmbiguous() bool { return t.isGiven && t.rivalID != "" }
 
 func messageTarget(threadID string, m *gmailmcp.Message) target {
 	return target{threadID: threadID, messageID: m.ID, subject: m.Subject, isSent: isSent(m), arrived: m.InternalDate}

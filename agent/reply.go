@@ -31,7 +31,6 @@ func (t *Toolset) originalInHand(ctx context.Context, inHand hook.InHand) (targe
 	if err != nil {
 		return target{}, err
 	}
-	original.isInHand = true
 	thread, _ := t.memory.targets.Get(inHand.ThreadID)
 	last, _ := t.memory.targets.Get(messageName(inHand.ThreadID, thread.lastReceivedID))
 	if last.shown && last.messageID != original.messageID && !last.arrived.Before(original.arrived) {

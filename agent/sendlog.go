@@ -134,7 +134,7 @@ func (s send) isRepeatedBy(asked send, original target) bool {
 		return false
 	}
 	// An id that can mean two messages repeats only a call that gave the same id.
-	if original.isGiven && original.rivalID != "" && s.ByMessageID {
+	if original.isAmbiguous() && s.ByMessageID {
 		return false
 	}
 	if s.Unsent { // Nothing can go twice, and its draft must not stand in for another mail.

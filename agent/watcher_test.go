@@ -2,8 +2,6 @@ package agent_test
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"testing"
 	"time"
 
@@ -15,11 +13,8 @@ import (
 	"gmailmcp.example/gmailmcp/watch"
 )
 
-// A watcherCall calls a tool as f.try does, in the context of a watcher's function.
-type watcherCall func(tool, format string, args ...any) (string, error)
-
 // watchAnnAndBo runs a watcher while Ann starts a thread and Bo joins it after the gap.
-func (f *fixture) watchAnnAndBo(gap time.Duration, handle func(watcherCall, *gmailmcp.Message)) {
+func (f *fixture) watchAnnAndBo(gap time.Duration, handle func(context.Context, *gmailmcp.Message)) {
 	time.AfterFunc(time.Minute, func() {
 		ann := f.box.AddMessage(gmailmcp.Message{Sender: "ann@example.com"})
 		time.Sleep(gap)
@@ -28,9 +23,7 @@ func (f *fixture) watchAnnAndBo(gap time.Duration, handle func(watcherCall, *gma
 	ctx, cancel := context.WithTimeout(f.t.Context(), time.Hour)
 	defer cancel()
 	err := watch.Run(ctx, f.client, store.Memory(), watch.Options{}, func(ctx context.Context, m *gmailmcp.Message) error {
-		handle(func(tool, format string, args ...any) (string, error) {
-			return f.tools.Call(ctx, tool, json.RawMessage(fmt.Sprintf(format, args...)))
-		}, m)
+		handle(ctx, m)
 		return nil
 	})
 	require.ErrorIs(f.t, err, context.DeadlineExceeded)
@@ -45,13 +38,13 @@ func TestAWatcherAnswersEachWriterByEitherID(t *testing.T) {
 		for _, tools := range [][]string{{"write_draft"}, {"read_thread", "write_draft"}, {"send_mail"}} {
 			withSender(t, func(t *testing.T, f *fixture) {
 				answered := 0
-				f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
+				f.watchAnnAndBo(2*time.Second, func(ctx context.Context, m *gmailmcp.Message) {
 					f.restart()
 					if tools[0] == "read_thread" {
-						_, err := call("read_thread", `{"id":%q}`, id(m))
+						_, err := f.tryIn(ctx, "read_thread", `{"id":%q}`, id(m))
 						require.NoError(t, err)
 					}
-					text, err := call(tools[len(tools)-1], thanks, id(m))
+					text, err := f.tryIn(ctx, tools[len(tools)-1], thanks, id(m))
 					require.NoError(t, err, "%s %s", name, tools)
 					assert.Contains(t, text, "To: "+m.Sender+"\n", "%s %s", name, tools)
 					answered++
@@ -65,10 +58,10 @@ func TestAWatcherAnswersEachWriterByEitherID(t *testing.T) {
 func TestAWatchersModelThatSawANewerMessageIsAskedBeforeASend(t *testing.T) {
 	withSender(t, func(t *testing.T, f *fixture) {
 		var errs []error
-		f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
-			_, err := call("read_thread", `{"id":%q}`, m.ID)
+		f.watchAnnAndBo(2*time.Second, func(ctx context.Context, m *gmailmcp.Message) {
+			_, err := f.tryIn(ctx, "read_thread", `{"id":%q}`, m.ID)
 			require.NoError(t, err)
-			_, err = call("send_mail", thanks, m.ThreadID)
+			_, err = f.tryIn(ctx, "send_mail", thanks, m.ThreadID)
 			errs = append(errs, err)
 		})
 		require.Len(t, errs, 2)
@@ -81,10 +74,10 @@ func TestAWatchersModelThatSawANewerMessageIsAskedBeforeASend(t *testing.T) {
 
 func TestAnOlderMessageThatWasShownIsNoRivalToTheOneInHand(t *testing.T) {
 	withSender(t, func(t *testing.T, f *fixture) {
-		f.watchAnnAndBo(20*time.Minute, func(call watcherCall, m *gmailmcp.Message) {
-			_, err := call("send_mail", thanks, m.ThreadID)
+		f.watchAnnAndBo(20*time.Minute, func(ctx context.Context, m *gmailmcp.Message) {
+			_, err := f.tryIn(ctx, "send_mail", thanks, m.ThreadID)
 			require.NoError(t, err)
-			_, err = call("read_thread", `{"id":%q}`, m.ID)
+			_, err = f.tryIn(ctx, "read_thread", `{"id":%q}`, m.ID)
 			require.NoError(t, err)
 		})
 		assert.Len(t, f.box.Sent(), 2)
@@ -96,15 +89,14 @@ func TestAWatchersSendsThatAreApprovedLaterReachEachWriter(t *testing.T) {
 		f.box.RequireApproval("send_message")
 		var ids []string
 		var questions []error
-		f.watchAnnAndBo(2*time.Second, func(call watcherCall, m *gmailmcp.Message) {
+		f.watchAnnAndBo(2*time.Second, func(ctx context.Context, m *gmailmcp.Message) {
 			f.restart()
-			_, err := call("send_mail", thanks, m.ID)
+			_, err := f.tryIn(ctx, "send_mail", thanks, m.ID)
 			ids, questions = append(ids, m.ID), append(questions, err)
 		})
 		for i, writer := range []string{"ann@example.com", "bo@example.com"} {
 			f.restart()
-			arguments := json.RawMessage(fmt.Sprintf(thanks, ids[i]))
-			text, err := f.tools.Call(f.answer(questions[i], gmailmcp.AllowOnce), "send_mail", arguments)
+			text, err := f.tryIn(f.answer(questions[i], gmailmcp.AllowOnce), "send_mail", thanks, ids[i])
 			require.NoError(t, err)
 			assert.Contains(t, text, "To: "+writer)
 		}

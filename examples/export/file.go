@@ -49,7 +49,8 @@ func (f *threadFile) load() error {
 		if err != nil && !isLast {
 			return err
 		}
-		isUnfinished := isLast && !json.Valid(line) && (f.lines > 0 && bytes.HasPrefix(line, []byte("{")) || lineStart.Match(line))
+		startsLikeOurs := f.lines > 0 && bytes.HasPrefix(line, []byte("{")) || lineStart.Match(line)
+		isUnfinished := isLast && startsLikeOurs && !json.Valid(line)
 		switch thread := parseThread(line); {
 		case len(line) == 0:
 			return nil

@@ -76,19 +76,23 @@ func openProgress(file *threadFile, query string) (*progress, error) {
 // searches yields those that are left over, and then those for the mail that has
 // come since. One counts as ended when the caller asks for the next.
 func (p *progress) searches(yield func(*search) bool) {
-	for isLast := p.isNew; ; isLast = true {
-		for ; len(p.Searches) > 0; p.Searches = p.Searches[1:] {
-			if !yield(p.Searches[0]) {
-				return
-			}
-		}
-		p.Since = p.Next
-		if isLast {
-			return
-		}
-		p.Searches, p.Next, p.LinesAtPlan = searchesSince(p.Since, p.Query), time.Now(), p.file.lines
-		_ = p.save() // This only spares reads after a kill, and close reports a store that fails.
+	if !p.finishPlan(yield) || p.isNew {
+		return
 	}
+	p.Searches, p.Next, p.LinesAtPlan = searchesSince(p.Since, p.Query), time.Now(), p.file.lines
+	_ = p.save() // This only spares reads after a kill, and close reports a store that fails.
+	p.finishPlan(yield)
+}
+
+// finishPlan yields the planned searches, and reports whether all have ended.
+func (p *progress) finishPlan(yield func(*search) bool) bool {
+	for ; len(p.Searches) > 0; p.Searches = p.Searches[1:] {
+		if !yield(p.Searches[0]) {
+			return false
+		}
+	}
+	p.Since = p.Next
+	return true
 }
 
 func searchesSince(since time.Time, query string) []*search {
