@@ -50,7 +50,7 @@ var threadLoops = map[string]threadLoop{
 // The budgets stop the loops at many places: between pages, within one, and in a later pass.
 func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) {
 	for name, loop := range threadLoops {
-		for _, requestsPerDay := range []int{20, 27, 37, 61, 150} {
+		for _, requestsPerDay := range []int{20, 23, 37, 61, 150} {
 			synctest.Test(t, func(t *testing.T) {
 				box, _ := newMailbox(t)
 				ids := addThreads(box, 230)

@@ -302,3 +302,13 @@ func fetchAndDie(t *testing.T, client *gmailmcp.Client, query, path string) {
 	require.NoError(t, err)
 	require.NoError(t, fetch(t.Context(), client, p))
 }
+
+func TestTheTrashIsExportedOnlyIfTheQueryAsks(t *testing.T) {
+	box, client := exampletest.Open(t)
+	box.AddMessage(gmailmcp.Message{Subject: "Binned", LabelIDs: []string{gmailmcp.LabelTrash}})
+	for query, want := range map[string]int{"binned": 0, "binned in:trash": 1, "binned in:anywhere": 1} {
+		path := filepath.Join(t.TempDir(), "out")
+		require.NoError(t, run(t.Context(), client, io.Discard, query, path))
+		assert.Len(t, messageCounts(t, path), want, query)
+	}
+}

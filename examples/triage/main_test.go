@@ -32,7 +32,9 @@ func TestAPlanChangesNothing(t *testing.T) {
 	_, client := exampletest.Open(t, gmailmcp.WithReadOnly())
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), client, &out, false))
-	assert.Regexp(t, `^Invoice 1042 \(.*: false\)\nInvoice 77, second notice \(.*: false\)\n$`, out.String())
+	assert.Equal(t, `Invoice 1042 (has a reply, labelled and archived: false)
+Invoice 77, second notice (has a reply, labelled and archived: false)
+`, out.String())
 }
 
 func TestLateMailStaysAndASecondRunDraftsNothing(t *testing.T) {

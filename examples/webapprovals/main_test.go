@@ -18,7 +18,8 @@ func TestOutput(t *testing.T) {
 	box, client := exampletest.Open(t)
 	var out strings.Builder
 	require.NoError(t, play(newHandler(map[string]*user{"ann": {client: client}}), "ann", &out))
-	assert.Regexp(t, `(?s)^send: HTTP 202 May .*bo@example.com.*\nallow: HTTP 200 sent\nallow again: HTTP 410 no such`, out.String())
+	assert.Regexp(t, `^send: HTTP 202 May .*\n.*bo@example.com.*\n.*Hello\n`+
+		`allow: HTTP 200 sent\nallow again: HTTP 410 no such approval`, out.String())
 	assert.Len(t, box.Sent(), 1)
 }
 
