@@ -19,6 +19,9 @@ const (
 	// maxFailedThreads in a row end a loop. Whatever the cause is, trying all the
 	// others too would spend the day's requests.
 	maxFailedThreads = 16
+	// requestsPerThread is more than nearly any thread takes, with its retries and
+	// the calls that the loop's body makes for it.
+	requestsPerThread = 8
 )
 
 // A FetchThreadsRequest is a search whose threads are wanted whole.
@@ -178,12 +181,18 @@ func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
 
 func (f *fetcher[T]) atLimit() bool { return f.limit > 0 && f.count >= f.limit }
 
-// window returns how many threads to read at once: no more than the limit may need.
+// window returns how many threads to read at once: no more than the limit may
+// need, or the budget can surely pay for. A later read could otherwise take the
+// last request from an earlier one, whose error would end the loop and waste it.
 func (f *fetcher[T]) window() int {
-	if f.limit == 0 {
-		return f.concurrency
+	threads := f.concurrency
+	if f.limit > 0 {
+		threads = min(threads, f.limit-f.count)
 	}
-	return min(f.concurrency, max(1, f.limit-f.count))
+	if budget := f.walk.client.budget; budget != nil {
+		threads = min(threads, budget.Left()/requestsPerThread)
+	}
+	return max(1, threads)
 }
 
 // readAll yields the id of each preview and what read makes of it, in order.

@@ -47,6 +47,19 @@ var threadLoops = map[string]threadLoop{
 	},
 }
 
+// untilBudgetIsSpent returns what a loop yields, and its token if it did not finish.
+func untilBudgetIsSpent(t *testing.T, loop iter.Seq2[string, error]) (ids []string, token string) {
+	t.Helper()
+	for id, err := range loop {
+		if err != nil {
+			assertKinds(t, err, gmailmcp.ErrDailyQuota)
+			return ids, details(t, err).PageToken
+		}
+		ids = append(ids, id)
+	}
+	return ids, ""
+}
+
 // The budgets stop the loops at many places: between pages, within one, and in a later pass.
 func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) {
 	for name, loop := range threadLoops {
@@ -58,16 +71,9 @@ func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) 
 				for day, token := 0, ""; day == 0 || token != ""; day++ {
 					require.Less(t, day, 100)
 					c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(requestsPerDay))
-					from := token
-					token = ""
-					for id, err := range loop(t.Context(), c, from) {
-						if err != nil {
-							assertKinds(t, err, gmailmcp.ErrDailyQuota)
-							token = details(t, err).PageToken
-							break
-						}
-						got = append(got, id)
-					}
+					var today []string
+					today, token = untilBudgetIsSpent(t, loop(t.Context(), c, token))
+					got = append(got, today...)
 					time.Sleep(24 * time.Hour)
 					if day == 0 { // More than a page of threads jump, of those that are done and those that are not.
 						for i := len(ids) - 1; i >= 0; i -= 3 {
@@ -77,6 +83,19 @@ func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) 
 				}
 				assert.ElementsMatch(t, ids, got, "%s on %d requests a day", name, requestsPerDay)
 			})
+		}
+	}
+}
+
+func TestALoopYieldsEveryThreadThatItsBudgetPaysFor(t *testing.T) {
+	const search = 10
+	for _, name := range []string{"FetchThreads", "Messages"} {
+		for reads := 1; reads < 50; reads++ {
+			box, _ := newMailbox(t)
+			ids := addThreads(box, 50)
+			c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(search+reads))
+			got, _ := untilBudgetIsSpent(t, threadLoops[name](t.Context(), c, ""))
+			assert.Equal(t, ids[:reads], got, name)
 		}
 	}
 }

@@ -109,7 +109,7 @@ func (c *Client) withRetries(next stage) stage {
 // withPacing holds a call back until the per-minute quota has room for it.
 func (c *Client) withPacing(next stage) stage {
 	return func(ctx context.Context, call call) *fault.Verdict {
-		if c.budget != nil && !c.budget.Has(call.Tool.Requests) {
+		if c.budget != nil && c.budget.Left() < call.Tool.Requests {
 			return budgetSpent()
 		}
 		var err error

@@ -33,12 +33,12 @@ type Budget struct {
 // NewBudget returns a Budget of so many requests, which renews at [NextDay].
 func NewBudget(requests int) *Budget { return &Budget{perDay: requests} }
 
-// Has reports whether so many requests are left today.
-func (b *Budget) Has(requests int) bool {
+// Left returns how many requests are left today.
+func (b *Budget) Left() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.renew()
-	return requests <= b.left
+	return b.left
 }
 
 // Spend takes so many requests from today's. If fewer are left, it takes none

@@ -27,16 +27,14 @@ func TestABudgetSpendsNothingWhenItRefusesAndRenewsAtMidnight(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := NewBudget(12)
 		assert.True(t, b.Spend(10))
-		assert.False(t, b.Has(10))
 		assert.False(t, b.Spend(10))
-		assert.True(t, b.Has(2))
+		assert.Equal(t, 2, b.Left())
 		assert.True(t, b.Spend(2))
 
 		time.Sleep(time.Until(NextDay(time.Now())) - time.Second)
-		assert.False(t, b.Has(1))
+		assert.Zero(t, b.Left())
 		time.Sleep(time.Second)
-		assert.True(t, b.Has(12))
-		assert.False(t, b.Has(13))
+		assert.Equal(t, 12, b.Left())
 	})
 }
 
@@ -45,10 +43,8 @@ func TestARefundNeverExceedsTheDaysBudget(t *testing.T) {
 		b := NewBudget(10)
 		require.True(t, b.Spend(10))
 		b.Refund(4)
-		assert.True(t, b.Has(4))
-		assert.False(t, b.Has(5))
+		assert.Equal(t, 4, b.Left())
 		b.Refund(10)
-		assert.True(t, b.Has(10))
-		assert.False(t, b.Has(11))
+		assert.Equal(t, 10, b.Left())
 	})
 }
