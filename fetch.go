@@ -242,6 +242,7 @@ func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fet
 	}
 	if threadWasRead(results) {
 		f.walk.settle(threadID)
+		f.walk.at.Last = threadID
 	}
 	for _, r := range results {
 		if f.atLimit() {

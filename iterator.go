@@ -168,7 +168,7 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 	for {
 		p, err := w.fetchPage(ctx)
 		if len(tokens) == 0 && w.lostPlace(p, err) {
-			w.at = w.at.Top()
+			w.at = w.at.Back()
 			continue
 		}
 		if err != nil {
@@ -200,7 +200,7 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 			return startsBelowTop || len(tokens) > 1 && foundNew
 		}
 		w.at.Anchor = w.anchorOn(p)
-		w.at.Page, w.at.Withheld = p.next, withheld
+		w.at.Page, w.at.Withheld, w.at.Last = p.next, withheld, ""
 		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
 			yield(nil, w.endedBy(err, w.at))
 			return false

@@ -17,11 +17,12 @@ func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
 	delivered := w.delivered()
-	// An answer is for this page, and the one above would ask anew. And a budget
-	// that the anchor alone has used up would never get the loop any further.
+	// A later run begins at the anchor if this page was not begun. But an answer is
+	// for this page, and the one above would ask anew. And a budget that the anchor
+	// alone has used up would never get the loop any further.
 	pastAnchor := resumeAt.Anchor != nil && resumeAt.Anchor.Page != resumeAt.Page
 	gotNowhere := pastAnchor && errors.Is(err, ErrDailyQuota) && len(delivered) <= w.deliveredBefore
-	if e.Approval != nil || gotNowhere {
+	if resumeAt.Last == "" && (e.Approval != nil || gotNowhere) {
 		resumeAt.Anchor = nil
 	}
 	e.PageToken = w.tokenAt(resumeAt, delivered)
@@ -75,8 +76,9 @@ func (w *walk[T]) open() error {
 	}
 	w.at, w.fromTop, w.inherited = start.Position, start.FromTop, start.Seen
 	w.deliveredBefore = len(start.Seen)
-	if anchor := start.Anchor; anchor != nil {
-		w.at.Page, w.at.Withheld = anchor.Page, anchor.Withheld
+	// A page that was not begun has nothing by which to tell that it is still the same.
+	if start.Anchor != nil && start.Last == "" {
+		w.at = w.at.AtAnchor()
 	}
 	maps.Copy(w.moved, start.Moved)
 	maps.Copy(w.failed, start.Failed)
@@ -103,14 +105,16 @@ func (w *walk[T]) wasMet(item *T) bool {
 }
 
 // lostPlace reports whether the first page of a later run shows that it has to
-// start from the top. The endpoint may refuse an old token, or so much mail may
-// have gone that even the anchor has only unread items.
+// start further up. The endpoint may refuse an old token, or so much mail may
+// have gone that unread items now lie above the page.
 func (w *walk[T]) lostPlace(p page[T], err error) bool {
 	switch {
 	case !w.at.Resumed || !w.fromTop || w.at.Page == "":
 		return false
 	case err != nil:
 		return errors.Is(err, ErrInvalidArgument)
+	case w.at.Last != "":
+		return !slices.ContainsFunc(p.items, func(item *T) bool { return w.id(item) == w.at.Last })
 	}
 	return w.at.Anchor != nil && !slices.ContainsFunc(p.items, w.wasMet)
 }

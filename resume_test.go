@@ -63,13 +63,13 @@ func untilBudgetIsSpent(t *testing.T, loop iter.Seq2[string, error]) (ids []stri
 // The budgets stop the loops at many places: between pages, within one, and in a later pass.
 func TestALoopThatGoesOnEachDayYieldsEachThreadOnceWhileMailMoves(t *testing.T) {
 	for name, loop := range threadLoops {
-		for _, requestsPerDay := range []int{20, 23, 37, 61, 150} {
+		for _, requestsPerDay := range []int{20, 21, 23, 27, 37, 61, 150} {
 			synctest.Test(t, func(t *testing.T) {
 				box, _ := newMailbox(t)
 				ids := addThreads(box, 230)
 				var got []string
 				for day, token := 0, ""; day == 0 || token != ""; day++ {
-					require.Less(t, day, 100)
+					require.Less(t, day, 35, "%s on %d requests a day", name, requestsPerDay)
 					c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(requestsPerDay))
 					var today []string
 					today, token = untilBudgetIsSpent(t, loop(t.Context(), c, token))
@@ -298,6 +298,43 @@ func TestALoopThatGoesOnMissesNothingIfTokensAreOffsetsAndMailHasGone(t *testing
 		after, err := collect(newClient(t, inMemory(inbox), noPacing).Threads(t.Context(), req))
 		require.NoError(t, err)
 		assert.Equal(t, all, threadIDs(append(before, after...)), "%d archived", archived)
+	}
+}
+
+func TestALoopThatStoppedWithinAPageStepsBackOnlyAsFarAsMailHasGone(t *testing.T) {
+	const stopAfter, pagesLeft, lastLook = 220, 4, 1
+	for archived, searches := range map[int]int{
+		0:   pagesLeft + lastLook,
+		19:  pagesLeft + lastLook,
+		20:  1 + 5 + lastLook, // the page that has lost its last thread, and five from the one above
+		69:  1 + 4 + lastLook,
+		130: 2 + 6 + lastLook, // both of those, and six from the top
+	} {
+		inbox := newOffsetInbox(400)
+		all := slices.Clone(inbox.ids)
+		req := &gmailmcp.FetchThreadsRequest{MessageFormat: gmailmcp.FormatMetadataOnly}
+		var got []string
+		run := func(budget int) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			c := newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(budget))
+			for thread, err := range c.FetchThreads(ctx, req) {
+				if err != nil {
+					req.PageToken = details(t, err).PageToken
+				} else if got = append(got, thread.ID); len(got) == stopAfter {
+					cancel()
+				}
+			}
+		}
+		run(5000)
+		run(1) // A run that gets nowhere keeps the way back.
+		for _, id := range all[:archived] {
+			inbox.archive(id)
+		}
+		inbox.searches = 0
+		run(5000)
+		assert.Equal(t, all, got, "%d archived", archived)
+		assert.Equal(t, searches, inbox.searches, "%d archived", archived)
 	}
 }
 

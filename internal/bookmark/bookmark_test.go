@@ -16,6 +16,7 @@ var sample = Bookmark{
 		Page:     "0871",
 		Withheld: Counts{"SPAM": 1},
 		Anchor:   &Anchor{Page: "0870"},
+		Last:     "18c2f0a1b2c3d4e5",
 		Again:    true,
 		Began:    time.Date(2027, time.January, 1, 9, 30, 0, 0, time.UTC),
 		Resumed:  true,
@@ -28,7 +29,7 @@ var sample = Bookmark{
 	MostWithheld: Counts{"SPAM": 3},
 }
 
-const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yQQWrDQAxF7_LXY9DITZxq1wMUCg0UupNtjW2IPak9aRdh7l5m0RaabL-ensS_4qyDQUCHxsPha0rjaKcecsXry9MzxGcHXboxriX7owllMOi0QNJ6MYfWBl0gYOKmIl-RP9Kj1CRE73BY7eNiW4JAA7WBdbfnXltjhUNY43yM5x_VZraUc_7QcSD1LXd1_2A7CLv_4R5SlSfn-Gn9_aUizQ5Bp9NdpPlF5rilt5sO6py_AwAA__8pZH3bKQEAAA"
+const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yQQUvDQBCF_8s7T2B2Y5s6N3-AIFgQvE2S2SSQZGuS6qHsf5cVVGh7fXzzzeNdcNLOIOBD5UD4Gra-t7GFXPD68vQMcYmgc9PHJWf_NCMRRl03CNyh8YHV1b4p2wfbgaCdDjNkW85GqK3TGQLPvirYFeyO_CglC_M7CIt9nO1HpIHr4HW3963W5hWEsMTpGE-_qtVszkVuXoqn63APKXL9KX5ae_8oSxMh6DDeRao_ZIrr9nazTpnSdwAAAP__QsnnG0MBAAA"
 
 func TestABookmarkOpensAsItWasWrittenOrSaved(t *testing.T) {
 	for _, token := range []string{sample.Token(), sampleVersion1, " " + sampleVersion1 + "\r\n"} {
