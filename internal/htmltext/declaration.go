@@ -3,6 +3,7 @@ package htmltext
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -177,11 +178,20 @@ func splitBackground(value string) (color, image string) {
 	return cmp.Or(color, "transparent"), "none"
 }
 
-// findPart returns the first part of a shorthand that is wanted.
+// findPart returns the first part of a shorthand that is wanted. A function is one part.
 func findPart(value string, wanted func(string) bool) string {
-	for part := range strings.FieldsSeq(value) {
-		if part, _, _ = strings.Cut(part, "/"); wanted(part) {
-			return part
+	start, depth := 0, 0
+	for i, c := range value + " " {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+		case depth == 0 && strings.ContainsRune("/ \t\n", c):
+			if wanted(value[start:i]) {
+				return value[start:i]
+			}
+			start = i + 1
 		}
 	}
 	return ""
@@ -194,7 +204,7 @@ var displays = []string{
 
 // isValid is strict where a value that a browser ignores could undo one that hides.
 func isValid(p property, value string) bool {
-	if isKeyword(value) || strings.HasPrefix(value, "calc(") {
+	if isKeyword(value) {
 		return true
 	}
 	switch p {
@@ -203,7 +213,7 @@ func isValid(p property, value string) bool {
 	case visibility:
 		return value == "visible" || value == "hidden" || value == "collapse"
 	case opacity:
-		return isLength(value)
+		return !math.IsNaN(pixels(value, 1))
 	case fontSize:
 		return isLength(value) || isFontSize(value)
 	case textColor, backgroundColor:
@@ -222,7 +232,7 @@ func isFontSize(value string) bool {
 	if isLength(value) {
 		return value == "0" || strings.Trim(value, "0123456789") != ""
 	}
-	return value == "medium" || strings.Contains(value, "small") || strings.Contains(value, "large") || strings.HasPrefix(value, "clamp(")
+	return value == "medium" || strings.Contains(value, "small") || strings.Contains(value, "large")
 }
 
 func source(tokens []css.Token) string {

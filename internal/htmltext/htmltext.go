@@ -27,6 +27,7 @@ const (
 	maxSteps      = 20e6     // of work on styles: a comparison, a declaration, or stepBytes of an attribute
 	stepBytes     = 16
 	storeSteps    = 20 // for what takes memory, such as a node
+	formulaSteps  = 8  // for each byte of a formula, which is worked out several times
 )
 
 // A budget counts the steps of work on styles.

@@ -35,6 +35,7 @@ func assertShown(t *testing.T, documents ...string) {
 }
 
 func TestReadingStopsAtALimit(t *testing.T) {
+	formula := "calc(1px" + strings.Repeat(" + 1px", 40) + ")"
 	for name, html := range map[string]string{
 		"source":              "<!--" + strings.Repeat("x", 16<<20) + "-->",
 		"text":                strings.Repeat("<p>"+strings.Repeat("x", 1000), 1100),
@@ -44,6 +45,8 @@ func TestReadingStopsAtALimit(t *testing.T) {
 		"attributes":          "<p" + attributes(501) + ">",
 		"attributes in XML":   "<xml><p" + attributes(501) + "></xml>",
 		"flood of attributes": "<p" + attributes(600_000) + ">",
+		"formulas":            "<style>p{width:" + formula + "}</style>" + strings.Repeat("<p>", 20_000),
+		"variables' formulas": "<style>p{--a:" + formula + "; width:var(--a)}</style>" + strings.Repeat("<p>", 20_000),
 		"selectors":           "<style>i" + strings.Repeat(" div", 20) + "{color:red}</style>" + strings.Repeat("<div>", 100),
 	} {
 		t.Run(name, func(t *testing.T) {

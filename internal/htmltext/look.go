@@ -58,10 +58,10 @@ func (l look) with(e *element, s *style) look {
 		l.invisible = false
 	}
 	if n := pixels(s[opacity], 1); n < 1 {
-		l.opacity *= n
+		l.opacity *= max(0, n)
 	}
 	if v := s[fontSize]; !inherits(v) && v != "smaller" && v != "larger" {
-		l.fontSize = pixels(v, l.fontSize)
+		l.fontSize = max(0, pixels(v, l.fontSize))
 		if math.IsNaN(l.fontSize) {
 			l.fontSize = defaultFontSize
 		}
@@ -141,12 +141,9 @@ func (s *style) isClippedAway() bool {
 	return isNarrow || isFlat
 }
 
-// size returns a length in pixels. It takes 100% for the usual width of a mail.
+// size returns a length of the element's box, in pixels.
 func (s *style) size(p property) float64 {
-	if strings.HasSuffix(s[p], "%") {
-		return pixels(s[p], 600)
-	}
-	return pixels(s[p], defaultFontSize)
+	return basis{font: defaultFontSize, screen: usualScreen, isBox: true}.measure(s[p])
 }
 
 func (s *style) hasRoom(p property) bool { return s.size(p) >= minSize }

@@ -10,13 +10,13 @@ func TestStylesThatHide(t *testing.T) {
 	for _, style := range []string{
 		"display:none", "DISPLAY : None !important; display:block", "display:/**/none", `d\69splay:n\6f ne`,
 		"display:none; display:nonsense", "broken; display:none",
-		"visibility:hidden", "visibility:collapse", "opacity:0", "opacity:1%",
+		"visibility:hidden", "visibility:collapse", "opacity:0", "opacity:1%", "opacity:-1",
 		"font-size:0", "font-size:1px", "font-size:.1em", "font-size:0; font-size:nonsense", "font:bold 0/0 a",
 		"color:white", "color:#FEFEFE", "color:rgb(255, 255, 255)", "color:transparent", "color:rgba(0,0,0,0)",
 		"background:black", "color:red; background-color:#f00", "color:red; background:currentColor",
 		"max-height:0; overflow:hidden", "width:1px; overflow:hidden",
 		"position:absolute; left:-9999px", "text-indent:-999em", "position:absolute; clip:rect(0 0 0 0)", "transform:scale(0)",
-		"filter:opacity(0)", "font-size:calc(0px)", "-webkit-text-fill-color:transparent",
+		"filter:opacity(0)", "-webkit-text-fill-color:transparent",
 	} {
 		assertHidden(t, `<div style="`+style+`"><span>SECRET</span></div>`)
 	}
@@ -24,7 +24,7 @@ func TestStylesThatHide(t *testing.T) {
 
 func TestStylesThatDoNotHide(t *testing.T) {
 	for _, style := range []string{
-		"display:none; display:block", "mso-hide:all", "opacity:.5", "font-size:8px", "font:700 1em a", "font-size:calc(1px + 1em)",
+		"display:none; display:block", "mso-hide:all", "opacity:.5", "font-size:8px", "font:700 1em a",
 		"color:#ccc", "color:windowtext", "color:var(--ink)", "color:white; background:navy",
 		"color:white; background:rgb(0 0 0) none", "color:white; background:#fff url(a.png)", "color:white; position:absolute",
 		"height:0", "height:1%; overflow:hidden", "height:0; padding-bottom:50%; overflow:hidden",

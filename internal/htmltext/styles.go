@@ -119,15 +119,22 @@ func (s *styles) applyOn(screen int, e *element, rules []*rule, inline []declara
 	for _, d := range list {
 		switch {
 		case d.name == "":
-			own[d.property] = d.value
+			s.set(&own, d)
 		case !d.isVariable() && !s.budget.isSpent():
 			for _, p := range appendProperties(nil, d.name, inherited.variables.substitute(d.value, &s.budget), d.important) {
-				own[p.property] = p.value
+				s.set(&own, p)
 			}
 		}
 	}
 	e.looks[screen] = inherited.with(e, &own)
 	return own
+}
+
+func (s *styles) set(own *style, d declaration) {
+	own[d.property] = d.value
+	if isFormula(d.value) {
+		s.budget.spend(formulaSteps * len(d.value))
+	}
 }
 
 // cascade returns the declarations for e on that screen, the strongest last.

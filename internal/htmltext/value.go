@@ -10,41 +10,71 @@ import (
 
 const defaultFontSize = 16 // pixels
 
+// Screens' widths, in pixels.
+const narrowScreen, usualScreen, wideScreen = 320, 1000, 2000
+
 // pixelsPer gives units their size. A number alone is pixels, as in an attribute.
 var pixelsPer = map[string]float64{
-	"": 1, "px": 1, "pt": 4.0 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78,
-	"rem": defaultFontSize, "vw": 10, "vh": 10, "vmin": 10, "vmax": 10,
+	"": 1, "px": 1, "pt": 4.0 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": defaultFontSize,
 }
 
-// shareOf gives the units that are relative to another size.
+// shareOf gives the units that are relative to the font's size.
 var shareOf = map[string]float64{"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 
-// pixels returns the size of a length, in which 1em and 100% are whole. For any
-// other value it returns NaN, which is neither small nor large.
+// A basis is what relative units refer to, in pixels.
+type basis struct {
+	font   float64
+	screen float64
+	// isBox means that 100% is the width of the mail, and not the font's size.
+	isBox bool
+}
+
+// pixels returns the size of a length in which 1em and 100% are whole.
 func pixels(value string, whole float64) float64 {
+	return basis{font: whole, screen: usualScreen}.measure(value)
+}
+
+// measure returns the size of a length or a formula. For any other value it
+// returns NaN, which is neither small nor large.
+func (b basis) measure(value string) float64 {
+	if !isFormula(value) {
+		return b.length(value)
+	}
+	// Mail uses formulas to show a part only on narrow screens, or only on wide ones.
+	narrow, wide := b, b
+	narrow.screen, wide.screen = narrowScreen, wideScreen
+	return max(narrow.evaluate(value), wide.evaluate(value))
+}
+
+func (b basis) length(value string) float64 {
+	const mailWidth = 0.6 // of the screen's
 	if value == "" {
 		return math.NaN()
-	}
-	if inner, ok := strings.CutPrefix(value, "calc("); ok { // Sums are not worked out.
-		value = strings.TrimSuffix(inner, ")")
 	}
 	number := strings.TrimRight(value, "abcdefghijklmnopqrstuvwxyz%")
 	n, err := strconv.ParseFloat(number, 64)
 	if err != nil {
 		return math.NaN()
 	}
-	unit := value[len(number):]
-	if size, ok := pixelsPer[unit]; ok {
-		return n * size
-	}
-	if share, ok := shareOf[unit]; ok {
-		return n * share * whole
+	switch unit := value[len(number):]; {
+	case unit == "%" && b.isBox:
+		return n / 100 * mailWidth * b.screen
+	case unit == "vw", unit == "vh", unit == "vmin", unit == "vmax":
+		return n / 100 * b.screen
+	case pixelsPer[unit] != 0:
+		return n * pixelsPer[unit]
+	case shareOf[unit] != 0:
+		return n * shareOf[unit] * b.font
 	}
 	return math.NaN()
 }
 
-// isLength reports whether value is a length that is not negative.
-func isLength(value string) bool { return pixels(value, 1) >= 0 }
+// isLength reports whether value is a length that is not negative. A formula may
+// come out negative, since a browser then takes it for zero.
+func isLength(value string) bool {
+	n := pixels(value, 1)
+	return n >= 0 || n < 0 && isFormula(value)
+}
 
 type color = csscolorparser.Color
 
