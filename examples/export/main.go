@@ -40,7 +40,10 @@ func run(ctx context.Context, client *gmailmcp.Client, w io.Writer, query, path 
 }
 
 // endsRun has the errors that the next thread would probably meet too.
-var endsRun = []error{gmailmcp.ErrDailyQuota, gmailmcp.ErrUnavailable, gmailmcp.ErrApprovalRequired, context.Canceled}
+var endsRun = []error{
+	gmailmcp.ErrDailyQuota, gmailmcp.ErrUnavailable, gmailmcp.ErrApprovalRequired, gmailmcp.ErrUnauthenticated,
+	context.Canceled, context.DeadlineExceeded,
+}
 
 func fetch(ctx context.Context, client *gmailmcp.Client, p *progress) error {
 	// These come last, so that reading old threads again does not hold up missing ones.

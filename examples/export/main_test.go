@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"os"
@@ -271,6 +272,26 @@ func TestAFileWithoutProgressGetsWhatItLacksBeforeItsThreadsAreReadAgain(t *test
 	_, err := export("")
 	require.ErrorIs(t, err, gmailmcp.ErrDailyQuota)
 	assert.Len(t, messageCounts(t, path), 2)
+}
+
+func TestADeadlineEndsTheReadingOfOldThreads(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		box, path, export := newMailbox(t)
+		for range 30 {
+			box.AddMessage(gmailmcp.Message{})
+		}
+		succeeds(t)(export(""))
+		require.NoError(t, os.RemoveAll(path+".progress"))
+
+		box.SetLatency(time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), 5500*time.Millisecond)
+		defer cancel()
+		client, err := gmailmcp.NewClient(ctx, box.ClientOptions()...)
+		require.NoError(t, err)
+		var out strings.Builder
+		require.ErrorIs(t, run(ctx, client, &out, "", path), context.DeadlineExceeded)
+		assert.NotContains(t, out.String(), "missing thread")
+	})
 }
 
 func TestALaterRunThatWasKilledReadsNoThreadTwice(t *testing.T) {
