@@ -3,7 +3,6 @@ package htmltext
 import (
 	"bytes"
 	"cmp"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -202,10 +201,15 @@ var displays = []string{
 	"table", "inline-table", "table-row", "table-cell", "table-row-group", "table-header-group", "table-footer-group", "table-caption",
 }
 
+var anyUnit = regexp.MustCompile(`[0-9][a-z%]`)
+
 // isValid is strict where a value that a browser ignores could undo one that hides.
 func isValid(p property, value string) bool {
 	if isKeyword(value) {
 		return true
+	}
+	if p != opacity && isFormula(value) && !anyUnit.MatchString(value) { // It gives a number, not a length.
+		return false
 	}
 	switch p {
 	case display:
@@ -213,7 +217,7 @@ func isValid(p property, value string) bool {
 	case visibility:
 		return value == "visible" || value == "hidden" || value == "collapse"
 	case opacity:
-		return !math.IsNaN(pixels(value, 1))
+		return isLength(strings.TrimPrefix(value, "-"))
 	case fontSize:
 		return isLength(value) || isFontSize(value)
 	case textColor, backgroundColor:

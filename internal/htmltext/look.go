@@ -24,12 +24,13 @@ type look struct {
 	invisible  bool
 	opacity    float64
 	fontSize   float64
+	rootFont   float64 // the size of 1rem
 	color      color
 	background color
 	variables  *variable
 }
 
-var defaultLook = look{opacity: 1, fontSize: defaultFontSize, color: black, background: white}
+var defaultLook = look{opacity: 1, fontSize: defaultFontSize, rootFont: defaultFontSize, color: black, background: white}
 
 // showsImages is true also of a size or colour that hides only text.
 func (l look) showsImages() bool { return !l.gone && !l.invisible && l.opacity >= minOpacity }
@@ -61,10 +62,13 @@ func (l look) with(e *element, s *style) look {
 		l.opacity *= max(0, n)
 	}
 	if v := s[fontSize]; !inherits(v) && v != "smaller" && v != "larger" {
-		l.fontSize = max(0, pixels(v, l.fontSize))
+		l.fontSize = max(0, basis{font: l.fontSize, rootFont: l.rootFont, screen: usualScreen}.measure(v))
 		if math.IsNaN(l.fontSize) {
 			l.fontSize = defaultFontSize
 		}
+	}
+	if e.atom == atom.Html { // A mail program may ignore this size, so a small one hides nothing.
+		l.rootFont = max(l.fontSize, defaultFontSize)
 	}
 	switch v := s[textColor]; {
 	case v == "" && e.atom == atom.A && e.has("href"):
@@ -143,7 +147,10 @@ func (s *style) isClippedAway() bool {
 
 // size returns a length of the element's box, in pixels.
 func (s *style) size(p property) float64 {
-	return basis{font: defaultFontSize, screen: usualScreen, isBox: true}.measure(s[p])
+	if (p == height || p == maxHeight) && isFormula(s[p]) && strings.Contains(s[p], "%") {
+		return math.NaN() // It depends on the height of what holds it.
+	}
+	return basis{font: defaultFontSize, rootFont: defaultFontSize, screen: usualScreen, isBox: true}.measure(s[p])
 }
 
 func (s *style) hasRoom(p property) bool { return s.size(p) >= minSize }

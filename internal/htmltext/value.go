@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -10,28 +11,27 @@ import (
 
 const defaultFontSize = 16 // pixels
 
-// Screens' widths, in pixels.
-const narrowScreen, usualScreen, wideScreen = 320, 1000, 2000
+const usualScreen = 1000 // pixels wide
 
 // pixelsPer gives units their size. A number alone is pixels, as in an attribute.
-var pixelsPer = map[string]float64{
-	"": 1, "px": 1, "pt": 4.0 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": defaultFontSize,
-}
+var pixelsPer = map[string]float64{"": 1, "px": 1, "pt": 4.0 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78}
 
 // shareOf gives the units that are relative to the font's size.
 var shareOf = map[string]float64{"em": 1, "ex": 0.5, "ch": 0.5, "%": 0.01}
 
+// screenUnit matches those that are a hundredth of the screen or a container, such as vw and dvh.
+var screenUnit = regexp.MustCompile(`^([sld]?v|cq)([whib]|min|max)$`)
+
 // A basis is what relative units refer to, in pixels.
 type basis struct {
-	font   float64
-	screen float64
+	font, rootFont, screen float64
 	// isBox means that 100% is the width of the mail, and not the font's size.
 	isBox bool
 }
 
 // pixels returns the size of a length in which 1em and 100% are whole.
 func pixels(value string, whole float64) float64 {
-	return basis{font: whole, screen: usualScreen}.measure(value)
+	return basis{font: whole, rootFont: defaultFontSize, screen: usualScreen}.measure(value)
 }
 
 // measure returns the size of a length or a formula. For any other value it
@@ -40,10 +40,13 @@ func (b basis) measure(value string) float64 {
 	if !isFormula(value) {
 		return b.length(value)
 	}
-	// Mail uses formulas to show a part only on narrow screens, or only on wide ones.
+	// A difference magnifies a wrong guess, so this takes the largest of several. Mail
+	// uses formulas to show a part on one kind of screen, and a heading's font is
+	// larger than its style says.
 	narrow, wide := b, b
-	narrow.screen, wide.screen = narrowScreen, wideScreen
-	return max(narrow.evaluate(value), wide.evaluate(value))
+	narrow.screen = b.screen / 3
+	wide.screen, wide.font = b.screen*2, b.font*3
+	return max(narrow.evaluate(value), b.evaluate(value), wide.evaluate(value))
 }
 
 func (b basis) length(value string) float64 {
@@ -57,24 +60,23 @@ func (b basis) length(value string) float64 {
 		return math.NaN()
 	}
 	switch unit := value[len(number):]; {
-	case unit == "%" && b.isBox:
-		return n / 100 * mailWidth * b.screen
-	case unit == "vw", unit == "vh", unit == "vmin", unit == "vmax":
-		return n / 100 * b.screen
 	case pixelsPer[unit] != 0:
 		return n * pixelsPer[unit]
+	case unit == "%" && b.isBox:
+		return n / 100 * mailWidth * b.screen
 	case shareOf[unit] != 0:
 		return n * shareOf[unit] * b.font
+	case unit == "rem":
+		return n * b.rootFont
+	case screenUnit.MatchString(unit):
+		return n / 100 * b.screen
 	}
 	return math.NaN()
 }
 
-// isLength reports whether value is a length that is not negative. A formula may
-// come out negative, since a browser then takes it for zero.
-func isLength(value string) bool {
-	n := pixels(value, 1)
-	return n >= 0 || n < 0 && isFormula(value)
-}
+// isLength reports whether value is a length that is not negative. Any formula
+// passes, since a browser can read more of them than evaluate can.
+func isLength(value string) bool { return isFormula(value) || pixels(value, 1) >= 0 }
 
 type color = csscolorparser.Color
 
