@@ -33,6 +33,7 @@ type FetchThreadsRequest struct {
 	// Limit is the most threads to fetch in one run, after Skip. Zero means all.
 	Limit int
 	// Concurrency is how many threads are fetched, and held, at once. Zero means 8.
+	// It is fewer near the end of a [WithDailyBudget].
 	Concurrency int
 	// Skip names threads not to fetch, such as those that an earlier run of an
 	// export wrote. It is called on the loop's goroutine, ahead of its body.
@@ -150,7 +151,7 @@ type fetcher[T any] struct {
 
 	count         int               // toward limit
 	failedThreads int               // in a row
-	resumeAt      bookmark.Position // the page of the first of those
+	resumeAt      bookmark.Position // the place of the first of those
 }
 
 func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
@@ -235,6 +236,7 @@ func (f *fetcher[T]) readAll(ctx context.Context, previews []*Thread) iter.Seq2[
 func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fetched[T], yield func(*T, error) bool) bool {
 	if f.failedThreads == 0 {
 		f.resumeAt = f.walk.at
+		f.resumeAt.Unread = threadID
 	}
 	if err := f.fatalError(ctx, threadID, results); err != nil {
 		yield(nil, f.walk.endedBy(err, f.resumeAt))
@@ -242,7 +244,6 @@ func (f *fetcher[T]) deliver(ctx context.Context, threadID string, results []fet
 	}
 	if threadWasRead(results) {
 		f.walk.settle(threadID)
-		f.walk.at.Last = threadID
 	}
 	for _, r := range results {
 		if f.atLimit() {

@@ -106,8 +106,8 @@ type walk[T any] struct {
 	failed map[string]bool
 	// inherited has the ids that only an earlier run has met.
 	inherited map[string]int64
-	// deliveredBefore is how many items the earlier runs dealt with.
-	deliveredBefore int
+	// firstAnchor is the anchor of the token that this run began with, or nil.
+	firstAnchor *bookmark.Anchor
 	// withheld is the most that any pass has counted, since each meets the same mail.
 	withheld bookmark.Counts
 }
@@ -200,7 +200,7 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 			return startsBelowTop || len(tokens) > 1 && foundNew
 		}
 		w.at.Anchor = w.anchorOn(p)
-		w.at.Page, w.at.Withheld, w.at.Last = p.next, withheld, ""
+		w.at.Page, w.at.Withheld, w.at.Unread = p.next, withheld, ""
 		if err := endlessPaging(tokens[p.next], emptyPages, p.omitted != nil); err != nil {
 			yield(nil, w.endedBy(err, w.at))
 			return false

@@ -147,6 +147,9 @@ func WithAddresses(own ...string) option.ClientOption {
 // WithDailyBudget lets the client spend at most so many of the project's daily
 // requests. After that, calls fail with [ErrDailyQuota] without being sent,
 // until midnight Pacific time. Each client keeps its own count, in memory.
+//
+// A loop of several pages may never finish on a budget that does not cover three
+// searches, which are 30 requests, and a day's new mail.
 func WithDailyBudget(requests int) option.ClientOption {
 	if requests <= 0 {
 		return rejected("WithDailyBudget needs a positive number of requests")

@@ -16,20 +16,27 @@ import (
 func (w *walk[T]) endedBy(err error, resumeAt bookmark.Position) error {
 	e := asError(err)
 	e.Tool = cmp.Or(e.Tool, w.origin.Tool.Name)
-	delivered := w.delivered()
-	// A later run begins at the anchor if this page was not begun. But an answer is
-	// for this page, and the one above would ask anew. And a budget that the anchor
-	// alone has used up would never get the loop any further.
-	pastAnchor := resumeAt.Anchor != nil && resumeAt.Anchor.Page != resumeAt.Page
-	gotNowhere := pastAnchor && errors.Is(err, ErrDailyQuota) && len(delivered) <= w.deliveredBefore
-	if resumeAt.Last == "" && (e.Approval != nil || gotNowhere) {
+	if w.mustSkipAnchor(resumeAt, e) {
 		resumeAt.Anchor = nil
 	}
-	e.PageToken = w.tokenAt(resumeAt, delivered)
+	e.PageToken = w.tokenAt(resumeAt)
 	if len(w.withheld) > 0 {
 		e.Withheld = w.withheldByReason()
 	}
 	return e
+}
+
+// mustSkipAnchor reports whether a later run that began at the anchor would never
+// get past it.
+func (w *walk[T]) mustSkipAnchor(at bookmark.Position, e *Error) bool {
+	switch {
+	case at.Anchor == nil, at.Unread != "": // That run would not begin there.
+		return false
+	case e.Approval != nil: // The answer is for this page, and the one above would ask anew.
+		return true
+	}
+	onlyReadAnchor := w.firstAnchor != nil && w.firstAnchor.Page == at.Anchor.Page && at.Page != at.Anchor.Page
+	return onlyReadAnchor && errors.Is(e, ErrDailyQuota)
 }
 
 // delivered returns the version of each item that no later run is to yield, by id.
@@ -43,7 +50,8 @@ func (w *walk[T]) delivered() map[string]int64 {
 	return versions
 }
 
-func (w *walk[T]) tokenAt(at bookmark.Position, delivered map[string]int64) string {
+func (w *walk[T]) tokenAt(at bookmark.Position) string {
+	delivered := w.delivered()
 	yielded := false
 	for _, version := range delivered {
 		yielded = yielded || version != justWritten
@@ -75,9 +83,9 @@ func (w *walk[T]) open() error {
 		return e
 	}
 	w.at, w.fromTop, w.inherited = start.Position, start.FromTop, start.Seen
-	w.deliveredBefore = len(start.Seen)
-	// A page that was not begun has nothing by which to tell that it is still the same.
-	if start.Anchor != nil && start.Last == "" {
+	w.firstAnchor = start.Anchor
+	// If the page was never read, only the one above can show whether mail has moved.
+	if start.Anchor != nil && start.Unread == "" {
 		w.at = w.at.AtAnchor()
 	}
 	maps.Copy(w.moved, start.Moved)
@@ -113,8 +121,8 @@ func (w *walk[T]) lostPlace(p page[T], err error) bool {
 		return false
 	case err != nil:
 		return errors.Is(err, ErrInvalidArgument)
-	case w.at.Last != "":
-		return !slices.ContainsFunc(p.items, func(item *T) bool { return w.id(item) == w.at.Last })
+	case w.at.Unread != "":
+		return !slices.ContainsFunc(p.items, func(item *T) bool { return w.id(item) == w.at.Unread })
 	}
 	return w.at.Anchor != nil && !slices.ContainsFunc(p.items, w.wasMet)
 }

@@ -305,36 +305,89 @@ func TestALoopThatStoppedWithinAPageStepsBackOnlyAsFarAsMailHasGone(t *testing.T
 	const stopAfter, pagesLeft, lastLook = 220, 4, 1
 	for archived, searches := range map[int]int{
 		0:   pagesLeft + lastLook,
-		19:  pagesLeft + lastLook,
-		20:  1 + 5 + lastLook, // the page that has lost its last thread, and five from the one above
+		20:  pagesLeft + lastLook,
+		21:  1 + 5 + lastLook, // the page that has lost an unread thread, and five from the one above
 		69:  1 + 4 + lastLook,
 		130: 2 + 6 + lastLook, // both of those, and six from the top
 	} {
 		inbox := newOffsetInbox(400)
 		all := slices.Clone(inbox.ids)
 		req := &gmailmcp.FetchThreadsRequest{MessageFormat: gmailmcp.FormatMetadataOnly}
-		var got []string
-		run := func(budget int) {
-			ctx, cancel := context.WithCancel(t.Context())
-			defer cancel()
-			c := newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(budget))
-			for thread, err := range c.FetchThreads(ctx, req) {
-				if err != nil {
-					req.PageToken = details(t, err).PageToken
-				} else if got = append(got, thread.ID); len(got) == stopAfter {
-					cancel()
-				}
-			}
-		}
-		run(5000)
-		run(1) // A run that gets nowhere keeps the way back.
+		c := newClient(t, inMemory(inbox), noPacing)
+		before := fetchAndCancel(t, c, req, stopAfter)
+		// A run that gets nowhere keeps the way back.
+		assert.Empty(t, fetchAndCancel(t, newClient(t, inMemory(inbox), gmailmcp.WithDailyBudget(1)), req, 400))
 		for _, id := range all[:archived] {
 			inbox.archive(id)
 		}
 		inbox.searches = 0
-		run(5000)
-		assert.Equal(t, all, got, "%d archived", archived)
+		after := fetchAndCancel(t, c, req, 400)
+		assert.Equal(t, all, append(before, after...), "%d archived", archived)
 		assert.Equal(t, searches, inbox.searches, "%d archived", archived)
+	}
+}
+
+func TestThreadsThatWereSkippedAheadDoNotVouchForAPage(t *testing.T) {
+	inbox := newOffsetInbox(400)
+	all := slices.Clone(inbox.ids)
+	skipped := all[225:250]
+	req := &gmailmcp.FetchThreadsRequest{
+		MessageFormat: gmailmcp.FormatMetadataOnly,
+		Skip:          func(id string) bool { return slices.Contains(skipped, id) },
+	}
+	before := fetchAndCancel(t, newClient(t, inMemory(inbox), noPacing), req, 220)
+	for _, id := range all[:30] {
+		inbox.archive(id)
+	}
+	after := fetchAndCancel(t, newClient(t, inMemory(inbox), noPacing), req, 400)
+	assert.Equal(t, slices.Concat(all[:225], all[250:]), append(before, after...))
+}
+
+// fetchAndCancel cancels a loop after so many threads, and leaves its token in req.
+func fetchAndCancel(t *testing.T, c *gmailmcp.Client, req *gmailmcp.FetchThreadsRequest, after int) (ids []string) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	for thread, err := range c.FetchThreads(ctx, req) {
+		if err != nil {
+			req.PageToken = details(t, err).PageToken
+			break
+		}
+		ids = append(ids, thread.ID)
+		if len(ids) == after {
+			cancel()
+		}
+	}
+	return ids
+}
+
+func TestGoingOnWithinAPageCostsOneSearchThoughWhatWasReadHasMoved(t *testing.T) {
+	box, c := newMailbox(t, noPacing)
+	ids := addThreads(box, 200)
+	req := &gmailmcp.FetchThreadsRequest{Query: "in:inbox"}
+	for _, id := range fetchAndCancel(t, c, req, 120) {
+		require.NoError(t, c.UnlabelThread(t.Context(), id, gmailmcp.LabelInbox))
+	}
+	assert.Equal(t, ids[120:], fetchAndCancel(t, c, req, 200))
+	const pages, again, lastLook = 4, 1, 1
+	assert.Len(t, box.Calls("search_threads"), pages+again+lastLook)
+}
+
+func TestEachDaysNewMailDoesNotKeepALoopOnItsTopPage(t *testing.T) {
+	for requestsPerDay, arrivals := range map[int]int{15: 1, 20: 1, 25: 6, 40: 21, 60: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			box, _ := newMailbox(t)
+			ids := addSingleThreads(box, 120)
+			var got, today []string
+			for day, token := 0, ""; day < 40 && (day == 0 || token != ""); day++ {
+				c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(requestsPerDay))
+				today, token = untilBudgetIsSpent(t, threadLoops["FetchThreads"](t.Context(), c, token))
+				got = append(got, today...)
+				time.Sleep(24 * time.Hour)
+				addSingleThreads(box, arrivals)
+			}
+			assert.Subset(t, got, ids, "%d requests a day", requestsPerDay)
+		})
 	}
 }
 

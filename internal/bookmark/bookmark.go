@@ -46,8 +46,8 @@ type Position struct {
 	Withheld Counts `json:"withheld,omitempty"`
 	// Anchor, if set, is the page above it, which held items that the loop has seen.
 	Anchor *Anchor `json:"anchor,omitzero"`
-	// Last, if set, is the id of the item on this page up to which the loop has got.
-	Last string `json:"last,omitzero"`
+	// Unread, if the loop stopped within this page, is the id of the item at which it did.
+	Unread string `json:"unread,omitzero"`
 	// Again means that a first pass has reached the end, and this one looks for what moved.
 	Again bool `json:"again,omitzero"`
 	// Began is when the loop's first run began.
@@ -64,14 +64,14 @@ type Anchor struct {
 
 // Top returns the first page of the same pass.
 func (p Position) Top() Position {
-	p.Page, p.Withheld, p.Anchor, p.Last = "", nil, nil, ""
+	p.Page, p.Withheld, p.Anchor, p.Unread = "", nil, nil, ""
 	return p
 }
 
-// Back returns the place to try if this one is lost: the anchor of a page that
-// was begun, and otherwise the top.
+// Back returns the place to try if this one is lost: the anchor, if the loop has
+// yet to try it, and otherwise the top.
 func (p Position) Back() Position {
-	if p.Anchor == nil || p.Last == "" {
+	if p.Anchor == nil || p.Unread == "" {
 		return p.Top()
 	}
 	return p.AtAnchor()
@@ -79,7 +79,7 @@ func (p Position) Back() Position {
 
 // AtAnchor returns the position of the anchor, which must be set.
 func (p Position) AtAnchor() Position {
-	p.Page, p.Withheld, p.Last = p.Anchor.Page, p.Anchor.Withheld, ""
+	p.Page, p.Withheld, p.Unread = p.Anchor.Page, p.Anchor.Withheld, ""
 	return p
 }
 

@@ -16,7 +16,7 @@ var sample = Bookmark{
 		Page:     "0871",
 		Withheld: Counts{"SPAM": 1},
 		Anchor:   &Anchor{Page: "0870"},
-		Last:     "18c2f0a1b2c3d4e5",
+		Unread:   "18c2f0a1b2c3d4e8",
 		Again:    true,
 		Began:    time.Date(2027, time.January, 1, 9, 30, 0, 0, time.UTC),
 		Resumed:  true,
@@ -29,7 +29,7 @@ var sample = Bookmark{
 	MostWithheld: Counts{"SPAM": 3},
 }
 
-const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yQQUvDQBCF_8s7T2B2Y5s6N3-AIFgQvE2S2SSQZGuS6qHsf5cVVGh7fXzzzeNdcNLOIOBD5UD4Gra-t7GFXPD68vQMcYmgc9PHJWf_NCMRRl03CNyh8YHV1b4p2wfbgaCdDjNkW85GqK3TGQLPvirYFeyO_CglC_M7CIt9nO1HpIHr4HW3963W5hWEsMTpGE-_qtVszkVuXoqn63APKXL9KX5ae_8oSxMh6DDeRao_ZIrr9nazTpnSdwAAAP__QsnnG0MBAAA"
+const sampleVersion1 = "gmailmcp.1.H4sIAAAAAAAA_2yQwUrEMBCG3-U_pzBJ3W2dmw8gCC4I3qbNpC1skzVt9bDk3aUHFda9_nzzzcx_xUUGBYPaxsLga1rHUc8efMXry9Mz2BYDif2Y8p790YRisMWs4sGwbe8Cie1cX_sHbWEgg0wRvOZNDTodJILhyDUV2YrsiR65JiZ6h0HWj02XFQwJ1AUnh6Pz0qkTGISc5lO6_KgW1bifcrPyAHbmNjyCq_2BOX2qvz-0S4tBkOl8F2l-kTkt69u_fupSvgMAAP__JJUFFEUBAAA"
 
 func TestABookmarkOpensAsItWasWrittenOrSaved(t *testing.T) {
 	for _, token := range []string{sample.Token(), sampleVersion1, " " + sampleVersion1 + "\r\n"} {
