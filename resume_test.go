@@ -292,6 +292,9 @@ func TestALoopThatGoesOnMissesNothingIfTokensAreOffsetsAndMailHasGone(t *testing
 		all := slices.Clone(inbox.ids)
 		before, err := collect(newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(40)).Threads(t.Context(), nil))
 		req := &gmailmcp.SearchThreadsRequest{PageToken: details(t, err).PageToken}
+		// A run that gets nowhere keeps the way back.
+		err = errOf(collect(newClient(t, inMemory(inbox), gmailmcp.WithDailyBudget(1)).Threads(t.Context(), req)))
+		req.PageToken = details(t, err).PageToken
 		for _, id := range all[:archived] {
 			inbox.archive(id)
 		}
