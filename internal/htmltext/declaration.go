@@ -177,9 +177,10 @@ func splitBackground(value string) (color, image string) {
 	return cmp.Or(color, "transparent"), "none"
 }
 
-// findPart returns the first part of a shorthand that is wanted. A function is one part.
+// findPart returns the first part of a shorthand that is wanted. A function is one
+// part, and what follows a slash, such as the height of a line, is none.
 func findPart(value string, wanted func(string) bool) string {
-	start, depth := 0, 0
+	start, depth, afterSlash := 0, 0, false
 	for i, c := range value + " " {
 		switch {
 		case c == '(':
@@ -187,10 +188,10 @@ func findPart(value string, wanted func(string) bool) string {
 		case c == ')':
 			depth--
 		case depth == 0 && strings.ContainsRune("/ \t\n", c):
-			if wanted(value[start:i]) {
+			if !afterSlash && wanted(value[start:i]) {
 				return value[start:i]
 			}
-			start = i + 1
+			start, afterSlash = i+1, c == '/'
 		}
 	}
 	return ""
@@ -200,8 +201,6 @@ var displays = []string{
 	"none", "inline", "block", "inline-block", "flex", "inline-flex", "grid", "inline-grid", "flow-root", "list-item", "contents",
 	"table", "inline-table", "table-row", "table-cell", "table-row-group", "table-header-group", "table-footer-group", "table-caption",
 }
-
-var anyUnit = regexp.MustCompile(`[0-9][a-z%]`)
 
 // isValid is strict where a value that a browser ignores could undo one that hides.
 func isValid(p property, value string) bool {

@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/tdewolff/parse/v2/css"
 )
 
-// isFormula reports whether value is a length that has to be worked out.
+// isFormula reports whether value has to be worked out.
 func isFormula(value string) bool {
 	name, _, isCall := strings.Cut(value, "(")
 	return isCall && (name == "calc" || name == "min" || name == "max" || name == "clamp")
@@ -22,6 +23,22 @@ type formula struct {
 	token string // the next one, or "" at the end
 }
 
+// A quantity is a length in pixels, or a number alone.
+type quantity struct {
+	n       float64
+	hasUnit bool
+}
+
+var anyUnit = regexp.MustCompile(`[0-9][a-z%]`)
+
+// like returns q's size, if it can be added to or compared with other.
+func (q quantity) like(other quantity) float64 {
+	if q.hasUnit != other.hasUnit {
+		return math.NaN()
+	}
+	return q.n
+}
+
 // evaluate returns the size in pixels of a formula such as "calc(1em - 2px)".
 func (b basis) evaluate(value string) float64 {
 	f := formula{basis: b, lexer: css.NewLexer(parse.NewInputString(value))}
@@ -30,7 +47,7 @@ func (b basis) evaluate(value string) float64 {
 	if f.token != "" {
 		return math.NaN()
 	}
-	return size
+	return size.n
 }
 
 // take returns the next token and moves past it.
@@ -44,52 +61,61 @@ func (f *formula) take() string {
 	return taken
 }
 
-func (f *formula) sum() float64 {
-	n := f.product()
+func (f *formula) sum() quantity {
+	q := f.product()
 	for f.token == "+" || f.token == "-" {
 		if f.take() == "+" {
-			n += f.product()
+			q.n += f.product().like(q)
 		} else {
-			n -= f.product()
+			q.n -= f.product().like(q)
 		}
 	}
-	return n
+	return q
 }
 
-func (f *formula) product() float64 {
-	n := f.operand()
+func (f *formula) product() quantity {
+	q := f.operand()
 	for f.token == "*" || f.token == "/" {
-		if f.take() == "*" {
-			n *= f.operand()
+		operator := f.take()
+		other := f.operand()
+		if operator == "*" {
+			q.n *= other.n
 		} else {
-			n /= f.operand()
+			q.n /= other.n
 		}
+		q.hasUnit = q.hasUnit || other.hasUnit
 	}
-	return n
+	return q
 }
 
 // operand reads a length, a number, or a function with its arguments.
-func (f *formula) operand() float64 {
+func (f *formula) operand() quantity {
 	name, isCall := strings.CutSuffix(f.take(), "(")
 	if !isCall {
-		return f.basis.length(name)
+		return quantity{n: f.basis.length(name), hasUnit: anyUnit.MatchString(name)}
 	}
-	args := []float64{f.sum()}
+	first := f.sum()
+	args := []float64{first.n}
 	for f.token == "," {
 		f.take()
-		args = append(args, f.sum())
+		args = append(args, f.sum().like(first))
 	}
 	if end := f.take(); end != ")" && end != "" { // A browser closes what is left open.
-		return math.NaN()
+		return quantity{n: math.NaN()}
 	}
+	return quantity{n: apply(name, args), hasUnit: first.hasUnit}
+}
+
+// apply returns the result of a function. One with no name is a pair of parentheses.
+func apply(function string, args []float64) float64 {
 	switch {
-	case (name == "" || name == "calc") && len(args) == 1:
+	case (function == "" || function == "calc") && len(args) == 1:
 		return args[0]
-	case name == "min":
+	case function == "min":
 		return slices.Min(args)
-	case name == "max":
+	case function == "max":
 		return slices.Max(args)
-	case name == "clamp" && len(args) == 3:
+	case function == "clamp" && len(args) == 3:
 		return max(args[0], min(args[1], args[2]))
 	}
 	return math.NaN()

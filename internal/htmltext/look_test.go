@@ -24,7 +24,7 @@ func TestStylesThatHide(t *testing.T) {
 
 func TestStylesThatDoNotHide(t *testing.T) {
 	for _, style := range []string{
-		"display:none; display:block", "mso-hide:all", "opacity:.5", "font-size:8px", "font:700 1em a",
+		"display:none; display:block", "mso-hide:all", "opacity:.5", "font-size:8px", "font:700 1em a", "font:400/1.5 a",
 		"color:#ccc", "color:windowtext", "color:var(--ink)", "color:white; background:navy",
 		"color:white; background:rgb(0 0 0) none", "color:white; background:#fff url(a.png)", "color:white; position:absolute",
 		"height:0", "height:1%; overflow:hidden", "height:0; padding-bottom:50%; overflow:hidden",

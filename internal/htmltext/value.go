@@ -41,12 +41,13 @@ func (b basis) measure(value string) float64 {
 		return b.length(value)
 	}
 	// A difference magnifies a wrong guess, so this takes the largest of several. Mail
-	// uses formulas to show a part on one kind of screen, and a heading's font is
-	// larger than its style says.
-	narrow, wide := b, b
-	narrow.screen = b.screen / 3
-	wide.screen, wide.font = b.screen*2, b.font*3
-	return max(narrow.evaluate(value), b.evaluate(value), wide.evaluate(value))
+	// uses formulas to show a part on one kind of screen, and a font, such as a
+	// heading's, may not have the size that its style says.
+	return max(b.scaled(1.0/3).evaluate(value), b.evaluate(value), b.scaled(3).evaluate(value))
+}
+
+func (b basis) scaled(by float64) basis {
+	return basis{font: b.font * by, rootFont: b.rootFont * by, screen: b.screen * by, isBox: b.isBox}
 }
 
 func (b basis) length(value string) float64 {
