@@ -92,8 +92,8 @@ type Error struct {
 	// PageToken is set on an error that ends a loop early. Give it to the same
 	// request, in any process, to go on from there. What was yielded without an
 	// error does not come again: the token holds those ids, at about 14 bytes each.
-	// Of what was yielded with one, only the last pages' items do. The token is
-	// empty if the loop got nowhere, and so starts from the top.
+	// What was yielded with one may, but need not. The token is empty if the loop
+	// got nowhere, and so starts from the top.
 	PageToken string
 }
 

@@ -58,7 +58,7 @@ func (r *FetchThreadsRequest) validate() error {
 // alone, and the loop may go on. When the thread is nil, the error ends the
 // loop: a failed page, spent quota, bad credentials, cancellation, 16 threads in
 // a row that failed, or [ErrWithheld] after all the others. Outside an outage, a
-// run that goes on from a PageToken does not count those that failed before.
+// thread that fails again after a PageToken is not counted, or tried a third time.
 func (c *Client) FetchThreads(ctx context.Context, req *FetchThreadsRequest) iter.Seq2[*Thread, error] {
 	req = copyOf(req)
 	format := cmp.Or(req.MessageFormat, FormatFullContent)
@@ -183,7 +183,7 @@ func (f *fetcher[T]) run(ctx context.Context, yield func(*T, error) bool) {
 func (f *fetcher[T]) atLimit() bool { return f.limit > 0 && f.count >= f.limit }
 
 // window returns how many threads to read at once: no more than the limit may
-// need, or the budget can surely pay for. A later read could otherwise take the
+// need, or the budget is likely to pay for. A later read could otherwise take the
 // last request from an earlier one, whose error would end the loop and waste it.
 func (f *fetcher[T]) window() int {
 	threads := f.concurrency
@@ -283,12 +283,13 @@ func (f *fetcher[T]) fatalError(ctx context.Context, threadID string, results []
 		return nil
 	}
 	last := asError(results[0].err)
-	// One that an earlier run could not read either is not counted, or no run would
-	// get past it. An outage does pass, so a later run should start here again.
-	isNew := f.walk.fail(threadID)
-	if isNew || errors.Is(last, ErrUnavailable) {
-		f.failedThreads++
+	// One that an earlier run could not read either is given up, or no run would get
+	// past it. An outage does pass, so a later run should start here again.
+	if isNew := f.walk.fail(threadID); !isNew && !errors.Is(last, ErrUnavailable) {
+		f.walk.settle(threadID)
+		return nil
 	}
+	f.failedThreads++
 	if f.failedThreads < maxFailedThreads {
 		return nil
 	}

@@ -106,8 +106,8 @@ type walk[T any] struct {
 	failed map[string]bool
 	// inherited has the ids that only an earlier run has met.
 	inherited map[string]int64
-	// firstAnchor is the anchor of the token that this run began with, or nil.
-	firstAnchor *bookmark.Anchor
+	// oldAnchor is the anchor that this run began with, until it gets further than the last run.
+	oldAnchor *bookmark.Anchor
 	// withheld is the most that any pass has counted, since each meets the same mail.
 	withheld bookmark.Counts
 }
@@ -184,6 +184,9 @@ func (w *walk[T]) pass(ctx context.Context, yield func([]*T, error) bool) (mayHa
 			w.moved[id] = true
 		}
 		endsUnmoved := len(p.items) > 0 && w.unmoved(p.items[len(p.items)-1])
+		if len(p.items) > 0 && !w.wasMet(p.items[len(p.items)-1]) { // New mail would be at the page's start.
+			w.oldAnchor = nil
+		}
 		inherited := len(w.inherited)
 		items, newIDs := w.unseen(p.items)
 		if !yield(items, nil) {

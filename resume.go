@@ -35,8 +35,8 @@ func (w *walk[T]) mustSkipAnchor(at bookmark.Position, e *Error) bool {
 	case e.Approval != nil: // The answer is for this page, and the one above would ask anew.
 		return true
 	}
-	onlyReadAnchor := w.firstAnchor != nil && w.firstAnchor.Page == at.Anchor.Page && at.Page != at.Anchor.Page
-	return onlyReadAnchor && errors.Is(e, ErrDailyQuota)
+	onlyRereadAnchor := w.oldAnchor != nil && w.oldAnchor.Page == at.Anchor.Page && at.Page != at.Anchor.Page
+	return onlyRereadAnchor && errors.Is(e, ErrDailyQuota)
 }
 
 // delivered returns the version of each item that no later run is to yield, by id.
@@ -83,7 +83,7 @@ func (w *walk[T]) open() error {
 		return e
 	}
 	w.at, w.fromTop, w.inherited = start.Position, start.FromTop, start.Seen
-	w.firstAnchor = start.Anchor
+	w.oldAnchor = start.Anchor
 	// If the page was never read, only the one above can show whether mail has moved.
 	if start.Anchor != nil && start.Unread == "" {
 		w.at = w.at.AtAnchor()
@@ -130,7 +130,7 @@ func (w *walk[T]) lostPlace(p page[T], err error) bool {
 // owe marks an item that the caller has yet to get, so that a later run yields it.
 func (w *walk[T]) owe(id string) { w.owed[id] = true }
 
-// settle marks an item that the caller has got, or does not want.
+// settle marks an item that no later run is to yield.
 func (w *walk[T]) settle(id string) {
 	delete(w.owed, id)
 	delete(w.failed, id)

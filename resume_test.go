@@ -91,11 +91,13 @@ func TestALoopYieldsEveryThreadThatItsBudgetPaysFor(t *testing.T) {
 	const search = 10
 	for _, name := range []string{"FetchThreads", "Messages"} {
 		for reads := 1; reads < 50; reads++ {
-			box, _ := newMailbox(t)
-			ids := addThreads(box, 50)
-			c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(search+reads))
-			got, _ := untilBudgetIsSpent(t, threadLoops[name](t.Context(), c, ""))
-			assert.Equal(t, ids[:reads], got, name)
+			synctest.Test(t, func(t *testing.T) {
+				box, _ := newMailbox(t)
+				ids := addThreads(box, 50)
+				c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(search+reads))
+				got, _ := untilBudgetIsSpent(t, threadLoops[name](t.Context(), c, ""))
+				assert.Equal(t, ids[:reads], got, name)
+			})
 		}
 	}
 }
@@ -304,6 +306,23 @@ func TestALoopThatGoesOnMissesNothingIfTokensAreOffsetsAndMailHasGone(t *testing
 	}
 }
 
+func TestARunThatFindsUnreadThreadsOnThePageAboveKeepsTheWayBack(t *testing.T) {
+	for _, firstBudget := range []int{10, 30} { // That page is the top, and one below it.
+		inbox := newOffsetInbox(400)
+		all := slices.Clone(inbox.ids)
+		var got []*gmailmcp.Thread
+		req := new(gmailmcp.SearchThreadsRequest)
+		for _, budget := range []int{firstBudget, 10} {
+			today, err := collect(newClient(t, inMemory(inbox), noPacing, gmailmcp.WithDailyBudget(budget)).Threads(t.Context(), req))
+			got, req.PageToken = append(got, today...), details(t, err).PageToken
+			inbox.ids = inbox.ids[10:]
+		}
+		rest, err := collect(newClient(t, inMemory(inbox), noPacing).Threads(t.Context(), req))
+		require.NoError(t, err)
+		assert.Equal(t, all, threadIDs(append(got, rest...)))
+	}
+}
+
 func TestALoopThatStoppedWithinAPageStepsBackOnlyAsFarAsMailHasGone(t *testing.T) {
 	const stopAfter, pagesLeft, lastLook = 220, 4, 1
 	for archived, searches := range map[int]int{
@@ -441,6 +460,31 @@ func TestALoopThatGoesOnGetsPastThreadsThatNeverCanBeRead(t *testing.T) {
 		}
 	}
 	assert.Len(t, reported, 120)
+}
+
+func TestThreadsThatNeverCanBeReadDoNotUseUpEveryDaysBudget(t *testing.T) {
+	for _, requestsPerDay := range []int{30, 60, 100} {
+		synctest.Test(t, func(t *testing.T) {
+			box, _ := newMailbox(t)
+			addSingleThreads(box, 120)
+			box.RequireApproval("get_message")
+			req, reported := new(gmailmcp.FetchThreadsRequest), map[string]bool{}
+			for day, stopped := 0, true; stopped; day++ {
+				require.Less(t, day, 30, "%d requests a day", requestsPerDay)
+				stopped = false
+				c := clientOf(t, box, noPacing, gmailmcp.WithDailyBudget(requestsPerDay))
+				for thread, err := range c.FetchThreads(t.Context(), req) {
+					if thread == nil {
+						stopped, req.PageToken = true, details(t, err).PageToken
+					} else {
+						reported[thread.ID] = true
+					}
+				}
+				time.Sleep(24 * time.Hour)
+			}
+			assert.Len(t, reported, 120)
+		})
+	}
 }
 
 func TestATokenOfMessagesOutlivesALabelsNameAndFitsNoOtherLoop(t *testing.T) {
