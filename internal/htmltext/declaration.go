@@ -216,7 +216,7 @@ func isValid(p property, value string) bool {
 	case visibility:
 		return value == "visible" || value == "hidden" || value == "collapse"
 	case opacity:
-		return isLength(strings.TrimPrefix(value, "-"))
+		return isLength(strings.TrimPrefix(value, "-")) // A negative one counts as zero.
 	case fontSize:
 		return isLength(value) || isFontSize(value)
 	case textColor, backgroundColor:
