@@ -88,7 +88,8 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 	req = copyOf(req)
 	req.MessageFormat = cmp.Or(req.MessageFormat, FormatFullContent)
 	return func(yield func(*Message, error) bool) {
-		c := c.forJob(req.origin())
+		origin := req.origin()
+		c := c.forJob(origin)
 		s, err := c.newMessageSearch(ctx, req)
 		if err != nil {
 			e := asError(withTool("search_threads", err))
@@ -98,7 +99,7 @@ func (c *Client) Messages(ctx context.Context, req *MessagesRequest) iter.Seq2[*
 		}
 		threads := hook.ThreadsOf(ctx)
 		listing := threadListing(s.threadSearch())
-		listing.origin = req.origin() // The search has labels' names, which can change between runs.
+		listing.origin = origin // The search has labels' names, which can change between runs.
 		if threads.Only != "" {
 			listing.fetch = func(context.Context, *Client, bookmark.Position) (page[Thread], error) {
 				return page[Thread]{items: []*Thread{{ID: threads.Only}}}, nil

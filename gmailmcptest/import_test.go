@@ -170,33 +170,28 @@ func FuzzAddMbox(f *testing.F) {
 	})
 }
 
+// importedIDs returns the ids that the mails get in a new mailbox.
+func importedIDs(t *testing.T, mails ...string) (ids []string) {
+	t.Helper()
+	box := gmailmcptest.NewServer()
+	for _, mail := range mails {
+		m, err := box.AddEML(strings.NewReader(mail))
+		require.NoError(t, err)
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
 func TestAnImportedMailKeepsItsIDWhateverElseIsImported(t *testing.T) {
 	const ann, bo = "From: ann@example.com\nSubject: Hello\n\nOne", "From: ann@example.com\nSubject: Hello\n\nTwo"
-	idsOf := func(mails ...string) (ids []string) {
-		box := gmailmcptest.NewServer()
-		for _, mail := range mails {
-			m, err := box.AddEML(strings.NewReader(mail))
-			require.NoError(t, err)
-			ids = append(ids, m.ID)
-		}
-		return ids
-	}
-	ids := idsOf(bo, ann, ann)
-	assert.Equal(t, idsOf(ann)[0], ids[1])
+	ids := importedIDs(t, bo, ann, ann)
+	assert.Equal(t, importedIDs(t, ann)[0], ids[1])
 	assert.NotEqual(t, ids[0], ids[1])
 	assert.NotEqual(t, ids[1], ids[2], "a second copy is a mail of its own")
 }
 
 func TestImportedMailsThatDifferOnlyInRecipientsOrFilesOrAreCopiesKeepTheirIDs(t *testing.T) {
-	lastID := func(mails ...string) (id string) {
-		box := gmailmcptest.NewServer()
-		for _, mail := range mails {
-			m, err := box.AddEML(strings.NewReader(mail))
-			require.NoError(t, err)
-			id = m.ID
-		}
-		return id
-	}
+	lastID := func(mails ...string) string { return importedIDs(t, mails...)[len(mails)-1] }
 	const toAnn, toBo = "To: ann@example.com\n\nText\n", "To: bo@example.com\n\nText\n"
 	const scan = "From: scanner@example.com\nContent-Type: application/pdf\nContent-Disposition: attachment; filename=a.pdf\n\n"
 	assert.NotEqual(t, lastID(toAnn), lastID(toBo))

@@ -62,7 +62,9 @@ func (l look) with(e *element, s *style) look {
 		l.opacity *= max(0, n)
 	}
 	if v := s[fontSize]; !inherits(v) && v != "smaller" && v != "larger" {
-		l.fontSize = max(0, basis{font: l.fontSize, rootFont: l.rootFont, screen: usualScreen}.measure(v))
+		inherited := basisOf(l.fontSize)
+		inherited.rootFont = l.rootFont
+		l.fontSize = max(0, inherited.measure(v))
 		if math.IsNaN(l.fontSize) {
 			l.fontSize = defaultFontSize
 		}
@@ -150,7 +152,9 @@ func (s *style) size(p property) float64 {
 	if (p == height || p == maxHeight) && isFormula(s[p]) && strings.Contains(s[p], "%") {
 		return math.NaN() // It depends on the height of what holds it.
 	}
-	return basis{font: defaultFontSize, rootFont: defaultFontSize, screen: usualScreen, isBox: true}.measure(s[p])
+	box := basisOf(defaultFontSize)
+	box.isBox = true
+	return box.measure(s[p])
 }
 
 func (s *style) hasRoom(p property) bool { return s.size(p) >= minSize }

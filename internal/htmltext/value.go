@@ -29,10 +29,13 @@ type basis struct {
 	isBox bool
 }
 
-// pixels returns the size of a length in which 1em and 100% are whole.
-func pixels(value string, whole float64) float64 {
-	return basis{font: whole, rootFont: defaultFontSize, screen: usualScreen}.measure(value)
+// basisOf returns the usual basis for text of that size.
+func basisOf(font float64) basis {
+	return basis{font: font, rootFont: defaultFontSize, screen: usualScreen}
 }
+
+// pixels returns the size of a length in which 1em and 100% are whole.
+func pixels(value string, whole float64) float64 { return basisOf(whole).measure(value) }
 
 // measure returns the size of a length or a formula. For any other value it
 // returns NaN, which is neither small nor large.
